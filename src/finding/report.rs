@@ -1,0 +1,58 @@
+//! The result of a run.
+
+use super::{Finding, ObjectId, Severity};
+
+/// A source that was not checked, or not in full.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+    /// False for what is left out by design, which `--strict` lets pass.
+    pub is_gap: bool,
+}
+
+impl Skipped {
+    pub fn gap(path: impl Into<String>, reason: impl Into<String>) -> Skipped {
+        Skipped { path: path.into(), reason: reason.into(), is_gap: true }
+    }
+
+    pub fn by_design(path: impl Into<String>, reason: impl Into<String>) -> Skipped {
+        Skipped { is_gap: false, ..Skipped::gap(path, reason) }
+    }
+}
+
+/// A workload whose placement was neither proved nor disproved.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Undecided {
+    pub path: String,
+    pub workload: ObjectId,
+    pub reason: &'static str,
+}
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    pub files: usize,
+    pub workloads: usize,
+    pub skipped: Vec<Skipped>,
+    pub undecided: Vec<Undecided>,
+    /// Workloads with hard constraints that only a cluster file lets afflint check.
+    pub need_cluster: usize,
+    /// Releases of remote charts, of which only the values were checked.
+    pub values_only: usize,
+    pub suppressed: usize,
+    /// Findings that the baseline or the `--since` commit already has.
+    pub known: usize,
+    pub fixed: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub summary: Summary,
+}
+
+impl Report {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+}

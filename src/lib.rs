@@ -1,0 +1,5 @@
+#![allow(dead_code, unused_imports)]
+mod finding;
+mod limits;
+mod text;
+mod yaml;

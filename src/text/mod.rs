@@ -1,0 +1,13 @@
+//! Files, spans and positions.
+
+mod encoding;
+mod file;
+pub mod phrase;
+mod span;
+
+pub use encoding::Encoding;
+pub use file::{File, Origin, Position};
+pub use span::{Located, Span};
+
+/// A string that is cheap to clone: trees are shared between overlays and threads.
+pub type Text = std::sync::Arc<str>;

@@ -1,0 +1,61 @@
+//! Small pieces of English, and did-you-mean.
+
+use std::fmt::Display;
+
+/// `1 node`, `3 nodes`.
+pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
+}
+
+/// `a, b and c`, cut short after six.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
+    const SHOWN: usize = 6;
+    let mut words: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if words.len() > SHOWN + 1 {
+        let more = words.split_off(SHOWN).len();
+        words.push(format!("{more} more"));
+    }
+    match words.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, rest)) => format!("{} {conjunction} {last}", rest.join(", ")),
+        None => String::new(),
+    }
+}
+
+/// Text from a manifest, short enough for a message.
+pub fn clip(text: &str) -> String {
+    const LONGEST: usize = 100;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The candidate that `word` is most probably a misspelling of.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = candidates.into_iter().filter_map(|candidate| Some((typo_distance(word, candidate)?, candidate)));
+    scored.min().map(|(_, candidate)| candidate)
+}
+
+/// How many slips turn `candidate` into `word`, if few enough for its length. Case and separators are free.
+pub fn typo_distance(word: &str, candidate: &str) -> Option<usize> {
+    if word == candidate || word.len().abs_diff(candidate.len()) > 4 {
+        return None;
+    }
+    let fold = |text: &str| text.replace(['-', '_', ' '], "").to_lowercase();
+    let allowed = match candidate.len() {
+        0..=3 => 0,
+        4..=8 => 1,
+        9..=30 => 2,
+        _ => 3,
+    };
+    Some(strsim::osa_distance(&fold(word), &fold(candidate))).filter(|&distance| distance <= allowed)
+}
+
+/// `did you mean …?`, or else the list of what is allowed.
+pub fn suggest(word: &str, candidates: &[&str]) -> String {
+    match closest(word, candidates.iter().copied()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("use one of: {}", candidates.join(", ")),
+    }
+}
