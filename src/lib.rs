@@ -3,3 +3,5 @@ mod finding;
 mod limits;
 mod text;
 mod yaml;
+mod model;
+mod cluster;

@@ -1,0 +1,142 @@
+//! Shape files, node lists and autoscaler objects, as groups of interchangeable nodes.
+
+mod condense;
+mod eksctl;
+mod group;
+mod karpenter;
+mod node_list;
+mod shape;
+mod version;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+pub use condense::{condense, differences};
+pub use group::{NodeGroup, NodeName, Size, Unlisted};
+pub use shape::{ELSEWHERE_KEYS, POOL_KEYS, SHAPE_KEYS};
+pub use version::Version;
+
+use crate::model::{Label, Workload, keys};
+use crate::text::{File, Span, Text};
+use crate::yaml::{self, Error, Node};
+use crate::limits;
+
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    pub name: Text,
+    pub version: Version,
+    pub groups: Vec<NodeGroup>,
+    /// The `LimitPodHardAntiAffinityTopology` admission plugin is on.
+    pub limits_anti_affinity: bool,
+    /// Pods that are not in the repository. `None` where the file does not say.
+    pub elsewhere: Option<Vec<Arc<Workload>>>,
+    /// An autoscaler may add nodes that are not listed.
+    pub may_lack_nodes: bool,
+    /// Every label key on any node, kept for suggestions when the groups forget some.
+    pub label_keys: BTreeSet<Text>,
+}
+
+impl Cluster {
+    /// Nodes of which only the number, and perhaps the number of zones, is known.
+    pub fn of_counts(nodes: u32, zones: Option<u32>) -> Cluster {
+        let name = match zones {
+            Some(zones) => format!("--nodes {nodes} --zones {zones}"),
+            None => format!("--nodes {nodes}"),
+        };
+        let all = NodeGroup::unknown("nodes", Size::Fixed(nodes));
+        let groups = match zones {
+            Some(zones) => all.dealt_over((0..zones.min(nodes)).map(|zone| Label::Is(format!("<zone {}>", zone + 1).into())).collect()),
+            None => vec![all],
+        };
+        Cluster { name: name.into(), groups, ..Cluster::default() }
+    }
+
+    pub fn read(file: &Arc<File>) -> Result<Cluster, Error> {
+        let mut objects: Vec<Node> = Vec::new();
+        for document in yaml::documents(file) {
+            let root = document.parse()?.root;
+            match root.get("items") {
+                Some(items) => objects.extend_from_slice(items.items()),
+                None => objects.extend((!root.is_null()).then_some(root)),
+            }
+        }
+        let mut cluster = match objects.as_slice() {
+            [only] if only.get("kind").is_none() && only.get("metadata").is_none() => shape::read(only)?,
+            _ => of_objects(&objects)?,
+        };
+        let start = Span::of_line(file, 1);
+        if cluster.groups.is_empty() {
+            return Err(Error::new(&start, "this file describes no nodes")
+                .help("give a shape file with `pools`, `kubectl get nodes -o yaml`, Karpenter NodePools or an eksctl ClusterConfig"));
+        }
+        if cluster.groups.iter().map(|group| u64::from(group.size.fixed())).sum::<u64>() > u64::from(limits::NODES) {
+            return Err(Error::new(&start, format!("the cluster has more than the limit of {} nodes", limits::NODES)));
+        }
+        if cluster.name.is_empty() {
+            let name = file.path.rsplit('/').next().unwrap_or(&file.path);
+            cluster.name = name.rsplit_once('.').map_or(name, |(stem, _)| stem).into();
+        }
+        cluster.label_keys = cluster.groups.iter().flat_map(|group| group.labels.keys()).cloned().collect();
+        Ok(cluster)
+    }
+
+    /// Forgets the labels that no manifest names, and merges the groups that only those told apart.
+    pub fn narrowed_to(&self, named: &HashSet<&str>) -> Cluster {
+        let is_kept = |key: &str| named.contains(key) || [keys::HOSTNAME, keys::ZONE, keys::CONTROL_PLANE, keys::MASTER].contains(&key);
+        let narrowed = self.groups.iter().cloned().map(|mut group| {
+            group.labels.retain(|key, _| is_kept(key));
+            group
+        });
+        Cluster { groups: merge(narrowed), ..self.clone() }
+    }
+
+    pub fn pools(&self) -> Vec<&Text> {
+        let mut seen: HashSet<&Text> = HashSet::new();
+        self.groups.iter().map(|group| &group.pool).filter(|pool| seen.insert(pool)).collect()
+    }
+
+    /// How messages name it.
+    pub fn title(&self) -> String {
+        if self.name.starts_with("--") { format!("with {}", self.name) } else { format!("on cluster {}", self.name) }
+    }
+}
+
+fn of_objects(objects: &[Node]) -> Result<Cluster, Error> {
+    let mut cluster = Cluster::default();
+    let mut nodes: Vec<&Node> = Vec::new();
+    for object in objects {
+        match object.str_at(&["kind"]) {
+            // The items of a NodeList from the API have no kind.
+            Some("Node") | None => nodes.push(object),
+            Some("NodePool" | "Provisioner") => cluster.groups.push(karpenter::read(object)?),
+            Some("ClusterConfig") => eksctl::read(object, &mut cluster)?,
+            Some(_) => {}
+        }
+    }
+    // Beside nodes, a pool that can grow says exactly what may be added.
+    let is_growth_known = !cluster.groups.is_empty();
+    node_list::read(&nodes, &mut cluster)?;
+    cluster.may_lack_nodes &= !is_growth_known;
+    Ok(cluster)
+}
+
+/// Joins fixed groups that differ in nothing but their nodes' names.
+fn merge(groups: impl IntoIterator<Item = NodeGroup>) -> Vec<NodeGroup> {
+    let mut merged: Vec<NodeGroup> = Vec::new();
+    let mut positions: HashMap<(NodeGroup, bool), usize> = HashMap::new();
+    for mut group in groups {
+        let Size::Fixed(count) = group.size else {
+            merged.push(group);
+            continue;
+        };
+        let names = std::mem::take(&mut group.names);
+        group.size = Size::Fixed(0);
+        let at = *positions.entry((group, names.is_empty())).or_insert_with_key(|(empty, _)| {
+            merged.push(empty.clone());
+            merged.len() - 1
+        });
+        merged[at].size = Size::Fixed(merged[at].size.fixed().saturating_add(count));
+        merged[at].names.extend(names);
+    }
+    merged
+}

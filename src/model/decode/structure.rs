@@ -1,0 +1,93 @@
+//! One level of a block against its schema: unknown fields, misplaced fields and types.
+
+use super::Decoder;
+use crate::model::Fault;
+use crate::model::schema::{self, Schema, Type};
+use crate::text::{Text, phrase};
+use crate::yaml::placeholder::is_placeholder;
+use crate::yaml::{Entry, Node};
+
+impl Type {
+    pub(super) fn admits(self, node: &Node) -> bool {
+        node.is_null()
+            || match self {
+                Type::String => node.as_str().is_some(),
+                Type::Integer => node.as_int().is_some(),
+                Type::Labels | Type::Map => node.is_map(),
+                Type::Strings | Type::Maps => node.is_list(),
+            }
+    }
+}
+
+impl Decoder<'_> {
+    pub(super) fn fault(&mut self, fault: Fault) {
+        self.doubts += 1;
+        self.out.faults.push(fault);
+    }
+
+    /// Returns whether this level is sound. `term` is the pod term or spread constraint around a selector.
+    pub(super) fn check(&mut self, map: &Node, schema: &'static Schema, term: Option<&Node>) -> bool {
+        let before = self.doubts;
+        for entry in map.entries().iter().filter(|entry| !entry.value.is_null()) {
+            match schema.field(entry.name()) {
+                Some(expected) => _ = self.check_type(entry, expected),
+                // It has a fault of its own, and the rest of the term reads well without it.
+                None if self.is_in_node_affinity && entry.name() == "topologyKey" && map.entries().len() > 1 => {}
+                None if self.is_in_node_affinity && entry.name() == "topologyKey" => self.doubts += 1,
+                None if is_placeholder(entry.name()) => self.doubts += 1,
+                None => self.fault(self.stranger(entry, map, schema, term)),
+            }
+        }
+        self.doubts == before
+    }
+
+    fn stranger(&self, entry: &Entry, map: &Node, schema: &'static Schema, term: Option<&Node>) -> Fault {
+        let key = entry.name();
+        let meant = phrase::closest(key, schema.names()).or_else(|| intended_timing(key, schema));
+        if meant.is_some() || schema::homes(key).next().is_none() {
+            return Fault::UnknownField { entry: entry.clone(), map: map.clone(), schema, meant };
+        }
+        let of_term = schema::POD_TERM.names().into_iter().find(|name| *name == key);
+        let home = match (schema::path_from_pod_spec(key), of_term, term) {
+            (Some(path), ..) => Some((self.pod_spec.clone(), path)),
+            (_, Some(name), Some(term)) => Some((term.clone(), vec![name])),
+            (_, Some(name), _) if *schema == schema::PREFERRED_PODS => Some((map.clone(), vec!["podAffinityTerm", name])),
+            _ => None,
+        };
+        Fault::Misplaced { entry: entry.clone(), found_in: schema.name.to_owned(), home }
+    }
+
+    pub(super) fn check_type(&mut self, entry: &Entry, expected: Type) -> bool {
+        let before = self.doubts;
+        let (field, node) = (&entry.key.value, &entry.value);
+        if self.expect(field, node, expected) {
+            match expected {
+                Type::Strings => node.items().iter().for_each(|item| _ = self.expect(field, item, Type::String)),
+                Type::Maps => node.items().iter().for_each(|item| _ = self.expect(field, item, Type::Map)),
+                Type::Labels => {
+                    node.entries().iter().for_each(|label| _ = self.expect(&label.key, &label.value, Type::String));
+                }
+                Type::String | Type::Integer | Type::Map => {}
+            }
+        }
+        self.doubts == before
+    }
+
+    fn expect(&mut self, field: &Text, node: &Node, expected: Type) -> bool {
+        let is_admitted = expected.admits(node);
+        if !is_admitted && node.is_placeholder() {
+            self.doubts += 1;
+        } else if !is_admitted {
+            self.fault(Fault::WrongType { field: field.clone(), node: node.clone(), expected });
+        }
+        is_admitted
+    }
+}
+
+/// The field that any other `required…` or `preferred…` stands for.
+fn intended_timing(key: &str, schema: &Schema) -> Option<&'static str> {
+    let lower = key.to_lowercase();
+    let meant = [("require", schema::REQUIRED), ("prefer", schema::PREFERRED)];
+    let (_, meant) = meant.into_iter().find(|(start, _)| lower.starts_with(start) && lower != "preference")?;
+    schema.field(meant).map(|_| meant)
+}

@@ -1,0 +1,30 @@
+//! Trees to typed workloads, selectors and quantities. Each value remembers where it was written.
+
+mod containers;
+mod custom;
+mod decode;
+mod fault;
+pub mod keys;
+mod kinds;
+mod object;
+pub mod quantity;
+mod scheduling;
+pub mod schema;
+mod selector;
+mod stray;
+mod strategy;
+mod support;
+pub mod syntax;
+mod truth;
+mod workload;
+
+pub use containers::{Amounts, Containers, HostPort, add as add_amounts, is_extended_resource};
+pub use fault::{Fault, Mixup, Part, Role};
+pub use kinds::{Controller, Kind, Kinds};
+pub use object::{Contents, Operator as OperatorObject, api_group, is_builtin_group, object_id};
+pub use scheduling::{NodeTerm, PodSelection, PodTerm, Pull, Scheduling, Spread, Taint, Toleration};
+pub use selector::{Label, Labels, Operator, Requirement, Selector, contradiction};
+pub use strategy::{Portion, Strategy, Update};
+pub use support::{Allowance, Budget, RuntimeClass, Scaler, Support};
+pub use truth::Truth;
+pub use workload::{Replicas, Workload};

@@ -1,0 +1,126 @@
+//! The fields that the API defines inside the scheduling blocks.
+
+pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+pub const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+pub const BLOCKS: [&str; 4] = ["affinity", "nodeSelector", "tolerations", "topologySpreadConstraints"];
+pub const AFFINITIES: [&str; 3] = ["nodeAffinity", "podAffinity", "podAntiAffinity"];
+pub const NODE_OPERATORS: [&str; 6] = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    String,
+    Integer,
+    Strings,
+    Labels,
+    Map,
+    Maps,
+}
+
+impl Type {
+    pub fn name(self) -> &'static str {
+        match self {
+            Type::String => "a string",
+            Type::Integer => "a whole number",
+            Type::Strings => "a list of strings",
+            Type::Labels => "a map of labels",
+            Type::Map => "a map",
+            Type::Maps => "a list",
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Schema {
+    /// As messages call it.
+    pub name: &'static str,
+    pub fields: &'static [(&'static str, Type)],
+}
+
+impl Schema {
+    pub fn field(&self, key: &str) -> Option<Type> {
+        self.fields.iter().find(|(name, _)| *name == key).map(|(_, expected)| *expected)
+    }
+
+    pub fn names(&self) -> Vec<&'static str> {
+        self.fields.iter().map(|(name, _)| *name).collect()
+    }
+}
+
+use Type::{Integer, Labels, Map, Maps, String, Strings};
+
+/// Only its scheduling blocks: new versions add other fields.
+pub const POD_SPEC: Schema = Schema {
+    name: "the pod spec",
+    fields: &[("affinity", Map), ("nodeSelector", Labels), ("tolerations", Maps), ("topologySpreadConstraints", Maps)],
+};
+pub const AFFINITY: Schema =
+    Schema { name: "`affinity`", fields: &[("nodeAffinity", Map), ("podAffinity", Map), ("podAntiAffinity", Map)] };
+pub const NODE_AFFINITY: Schema = Schema { name: "`nodeAffinity`", fields: &[(REQUIRED, Map), (PREFERRED, Maps)] };
+pub const POD_AFFINITY: Schema =
+    Schema { name: "`podAffinity` or `podAntiAffinity`", fields: &[(REQUIRED, Maps), (PREFERRED, Maps)] };
+pub const REQUIRED_NODES: Schema = Schema { name: "required node affinity", fields: &[("nodeSelectorTerms", Maps)] };
+pub const PREFERRED_NODES: Schema =
+    Schema { name: "a preferred node term", fields: &[("weight", Integer), ("preference", Map)] };
+pub const NODE_TERM: Schema =
+    Schema { name: "a node selector term", fields: &[("matchExpressions", Maps), ("matchFields", Maps)] };
+pub const EXPRESSION: Schema =
+    Schema { name: "a match expression", fields: &[("key", String), ("operator", String), ("values", Strings)] };
+pub const PREFERRED_PODS: Schema =
+    Schema { name: "a preferred pod term", fields: &[("weight", Integer), ("podAffinityTerm", Map)] };
+pub const POD_TERM: Schema = Schema {
+    name: "a pod affinity term",
+    fields: &[
+        ("labelSelector", Map),
+        ("topologyKey", String),
+        ("namespaces", Strings),
+        ("namespaceSelector", Map),
+        ("matchLabelKeys", Strings),
+        ("mismatchLabelKeys", Strings),
+    ],
+};
+pub const LABEL_SELECTOR: Schema =
+    Schema { name: "a label selector", fields: &[("matchLabels", Labels), ("matchExpressions", Maps)] };
+pub const SPREAD: Schema = Schema {
+    name: "a spread constraint",
+    fields: &[
+        ("maxSkew", Integer),
+        ("topologyKey", String),
+        ("whenUnsatisfiable", String),
+        ("labelSelector", Map),
+        ("minDomains", Integer),
+        ("matchLabelKeys", Strings),
+        ("nodeAffinityPolicy", String),
+        ("nodeTaintsPolicy", String),
+    ],
+};
+pub const TOLERATION: Schema = Schema {
+    name: "a toleration",
+    fields: &[("key", String), ("operator", String), ("value", String), ("effect", String), ("tolerationSeconds", Integer)],
+};
+
+const ALL: [&Schema; 13] = [
+    &POD_SPEC,
+    &AFFINITY,
+    &NODE_AFFINITY,
+    &POD_AFFINITY,
+    &REQUIRED_NODES,
+    &PREFERRED_NODES,
+    &NODE_TERM,
+    &EXPRESSION,
+    &PREFERRED_PODS,
+    &POD_TERM,
+    &LABEL_SELECTOR,
+    &SPREAD,
+    &TOLERATION,
+];
+
+/// The places where a field of this name is at home.
+pub fn homes(key: &str) -> impl Iterator<Item = &'static Schema> {
+    ALL.into_iter().filter(move |schema| schema.field(key).is_some())
+}
+
+/// The path from the pod spec, for a field that has only one.
+pub fn path_from_pod_spec(key: &str) -> Option<Vec<&'static str>> {
+    let block = BLOCKS.into_iter().find(|block| *block == key).map(|block| vec![block]);
+    block.or_else(|| AFFINITIES.into_iter().find(|name| *name == key).map(|name| vec!["affinity", name]))
+}

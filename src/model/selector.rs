@@ -1,0 +1,240 @@
+//! Labels, and the requirements that select by them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Truth, keys};
+use crate::text::{Located, Span, Text, phrase};
+use crate::yaml::placeholder::is_placeholder;
+use crate::yaml::{Entry, Node};
+
+/// What is known of one label of a pod, a node or a namespace.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Label {
+    Absent,
+    Is(Text),
+    OneOf(Arc<[Text]>),
+    /// Present, with a value that is not known.
+    Any,
+    /// Present, with a value that no selector at hand names.
+    Other,
+    /// Each node or pod has its own value.
+    Unique,
+    /// Shared by the pods of one revision of one workload.
+    Revision,
+    /// Not even known to be present.
+    Unknown,
+}
+
+impl Label {
+    pub fn is_present(&self) -> Truth {
+        match self {
+            Label::Absent => Truth::No,
+            Label::Unknown => Truth::Maybe,
+            _ => Truth::Yes,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Labels {
+    pub entries: Vec<(Text, Label)>,
+    /// Keys that start with one of these may be added out of sight.
+    pub hidden_prefixes: &'static [&'static str],
+}
+
+impl Labels {
+    pub const ANY_KEY: &'static [&'static str] = &[""];
+
+    pub fn read(map: Option<&Node>) -> Labels {
+        let label = |entry: &Entry| entry.value.scalar_text().map_or(Label::Unknown, Label::Is);
+        let entries = map.map_or(&[][..], Node::entries);
+        let is_open = map.is_some_and(|map| !map.is_map()) || entries.iter().any(|entry| is_placeholder(entry.name()));
+        Labels {
+            entries: entries.iter().map(|entry| (entry.key.value.clone(), label(entry))).collect(),
+            hidden_prefixes: if is_open { Labels::ANY_KEY } else { &[] },
+        }
+    }
+
+    pub fn get(&self, key: &str) -> &Label {
+        match self.entries.iter().find(|(ours, _)| &**ours == key) {
+            Some((_, label)) => label,
+            None if self.hidden_prefixes.iter().any(|prefix| key.starts_with(prefix)) => &Label::Unknown,
+            None => &Label::Absent,
+        }
+    }
+
+    pub fn set(&mut self, key: &str, label: Label) {
+        self.entries.retain(|(ours, _)| &**ours != key);
+        self.entries.push((key.into(), label));
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = (&Text, &Text)> {
+        self.entries.iter().filter_map(|(key, label)| if let Label::Is(value) = label { Some((key, value)) } else { None })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Operator {
+    In(Vec<Located<Text>>),
+    NotIn(Vec<Located<Text>>),
+    Exists,
+    DoesNotExist,
+    Gt(i64),
+    Lt(i64),
+    /// `Gt` or `Lt` with a value that is no integer. The API server accepts it, and it matches nothing.
+    NotANumber(Located<Text>),
+    /// A placeholder, or something that the API server refuses.
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct Requirement {
+    pub key: Located<Text>,
+    pub operator: Operator,
+    /// The first line of the expression, or `key: value`.
+    pub span: Span,
+}
+
+impl Requirement {
+    pub fn unknown(span: &Span) -> Requirement {
+        Requirement { key: Located::new("".into(), span), operator: Operator::Unknown, span: span.clone() }
+    }
+
+    pub fn equals(key: Located<Text>, value: Located<Text>) -> Requirement {
+        Requirement { span: key.span.through(&value.span), key, operator: Operator::In(vec![value]) }
+    }
+
+    pub fn key(&self) -> &str {
+        &self.key.value
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.operator, Operator::Unknown) || self.values().iter().any(|value| is_placeholder(value))
+    }
+
+    pub fn values(&self) -> &[Located<Text>] {
+        match &self.operator {
+            Operator::In(values) | Operator::NotIn(values) => values,
+            _ => &[],
+        }
+    }
+
+    /// The values of an `In`.
+    pub fn allowed(&self) -> Option<&[Located<Text>]> {
+        if let Operator::In(values) = &self.operator { Some(values) } else { None }
+    }
+
+    /// Whether only something that has the label can meet this.
+    pub fn needs_label(&self) -> bool {
+        self.test(&Label::Absent) == Truth::No
+    }
+
+    pub fn test(&self, label: &Label) -> Truth {
+        if let Label::OneOf(choices) = label {
+            let answers = choices.iter().map(|choice| self.test(&Label::Is(choice.clone())));
+            return answers.reduce(|a, b| if a == b { a } else { Truth::Maybe }).unwrap_or(Truth::No);
+        }
+        let is_among = |values: &[Located<Text>]| match label {
+            Label::Absent => Truth::No,
+            Label::Is(actual) => Truth::any(values.iter().map(|value| Truth::equal(value, actual))),
+            Label::Other if !self.is_unknown() => Truth::No,
+            _ => Truth::Maybe,
+        };
+        let compare = |holds: &dyn Fn(i64) -> bool| match label {
+            Label::Absent => Truth::No,
+            Label::Is(actual) if !is_placeholder(actual) => actual.parse().is_ok_and(holds).into(),
+            _ => Truth::Maybe,
+        };
+        match &self.operator {
+            Operator::In(values) => is_among(values),
+            Operator::NotIn(values) => !is_among(values),
+            Operator::Exists => label.is_present(),
+            Operator::DoesNotExist => !label.is_present(),
+            Operator::Gt(bound) => compare(&|actual| actual > *bound),
+            Operator::Lt(bound) => compare(&|actual| actual < *bound),
+            Operator::NotANumber(_) => Truth::No,
+            Operator::Unknown => Truth::Maybe,
+        }
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let key = phrase::clip(self.key());
+        let values = phrase::clip(&self.values().iter().map(|value| &*value.value).collect::<Vec<&str>>().join(", "));
+        match &self.operator {
+            Operator::In(one) if one.len() == 1 && self.key() == keys::NODE_NAME => write!(out, "the name {values}"),
+            Operator::In(one) if one.len() == 1 => write!(out, "{key}={values}"),
+            Operator::In(_) => write!(out, "{key} in ({values})"),
+            Operator::NotIn(_) => write!(out, "{key} notin ({values})"),
+            Operator::Exists | Operator::Unknown => write!(out, "{key}"),
+            Operator::DoesNotExist => write!(out, "!{key}"),
+            Operator::Gt(bound) => write!(out, "{key}>{bound}"),
+            Operator::Lt(bound) => write!(out, "{key}<{bound}"),
+            Operator::NotANumber(value) => write!(out, "{key} compared with {}", phrase::clip(value)),
+        }
+    }
+}
+
+/// Requirements that must all hold.
+#[derive(Clone, Debug)]
+pub struct Selector {
+    pub requirements: Vec<Requirement>,
+    pub span: Span,
+}
+
+impl Selector {
+    pub fn unknown(span: &Span) -> Selector {
+        Selector { requirements: vec![Requirement::unknown(span)], span: span.clone() }
+    }
+
+    pub fn matches(&self, labels: &Labels) -> Truth {
+        Truth::all(self.requirements.iter().map(|requirement| requirement.test(labels.get(requirement.key()))))
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        self.requirements.iter().any(Requirement::is_unknown)
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let mut parts: Vec<String> = self.requirements.iter().map(Requirement::to_string).collect();
+        parts.sort();
+        out.write_str(&parts.join(", "))
+    }
+}
+
+/// The fewest requirements, all on one label, that nothing can meet together.
+pub fn contradiction<'a>(requirements: impl IntoIterator<Item = &'a Requirement>) -> Option<Vec<&'a Requirement>> {
+    /// Bounds the work on hostile input; fewer requirements can only hide a contradiction.
+    const MOST_ON_A_KEY: usize = 16;
+    let mut sorted: Vec<&Requirement> = requirements.into_iter().collect();
+    sorted.sort_by_key(|requirement| keys::canonical(requirement.key()));
+    let by_key = sorted.chunk_by(|a, b| keys::canonical(a.key()) == keys::canonical(b.key()));
+    let mut core = by_key.map(|group| &group[..group.len().min(MOST_ON_A_KEY)]).find(|group| !can_hold(group))?.to_vec();
+    for index in (0..core.len()).rev() {
+        let removed = core.remove(index);
+        if can_hold(&core) {
+            core.insert(index, removed);
+        }
+    }
+    Some(core)
+}
+
+fn can_hold(group: &[&Requirement]) -> bool {
+    // A label and its alias agree where a node has both, but a node may have only one of them.
+    let must_exist = |key: &str| group.iter().any(|other| other.key() == key && other.needs_label());
+    let binding: Vec<&Requirement> = group.iter().copied().filter(|requirement| must_exist(requirement.key())).collect();
+    let holds = |label: Label| binding.iter().all(|requirement| requirement.test(&label).is_possible());
+    if let Some(values) = binding.iter().filter(|requirement| !requirement.is_unknown()).find_map(|known| known.allowed()) {
+        return values.iter().any(|value| holds(Label::Is(value.value.clone())));
+    }
+    // No label is a negative number, and the leading zeros keep clear of any `NotIn`.
+    let above = binding.iter().filter_map(|requirement| match requirement.operator {
+        Operator::Gt(bound) => Some(bound.saturating_add(1)),
+        _ => None,
+    });
+    holds(Label::Is(format!("000{}", above.fold(0, i64::max)).into()))
+}

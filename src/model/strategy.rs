@@ -1,0 +1,107 @@
+//! How a workload replaces its pods.
+
+use super::Controller;
+use crate::text::Span;
+use crate::yaml::{Entry, Node};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Portion {
+    Count(u32),
+    Percent(u32),
+}
+
+impl Portion {
+    pub fn read(node: &Node) -> Option<Portion> {
+        match node.as_str() {
+            Some(text) => text.strip_suffix('%')?.parse().ok().map(Portion::Percent),
+            None => u32::try_from(node.as_int()?).ok().map(Portion::Count),
+        }
+    }
+
+    pub fn rounded_up(self, total: u32) -> u32 {
+        self.of(total, 99)
+    }
+
+    pub fn rounded_down(self, total: u32) -> u32 {
+        self.of(total, 0)
+    }
+
+    fn of(self, total: u32, carry: u64) -> u32 {
+        match self {
+            Portion::Count(count) => count,
+            Portion::Percent(percent) => u32::try_from((u64::from(total) * u64::from(percent) + carry) / 100).unwrap_or(u32::MAX),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    Rolling { surge: Portion, unavailable: Portion },
+    /// All old pods go before any new one comes.
+    Recreate,
+    /// All new pods come before any old one goes.
+    BlueGreen,
+    /// Pods are not replaced on a change, or afflint cannot tell how.
+    Never,
+}
+
+#[derive(Clone, Debug)]
+pub struct Strategy {
+    pub update: Update,
+    /// The line that decides; `None` where the defaults do.
+    pub span: Option<Span>,
+}
+
+impl Strategy {
+    /// `holder` is the workload's `spec`.
+    pub fn read(controller: Controller, holder: &Node) -> Strategy {
+        let quarter = Portion::Percent(25);
+        let one_by_one = (Portion::Count(0), Portion::Count(1));
+        let (key, parameters, defaults) = match controller {
+            Controller::Deployment => ("strategy", "rollingUpdate", (quarter, quarter)),
+            Controller::DeploymentConfig => ("strategy", "rollingParams", (quarter, quarter)),
+            Controller::Rollout => ("strategy", "canary", (quarter, quarter)),
+            Controller::StatefulSet | Controller::DaemonSet => ("updateStrategy", "rollingUpdate", one_by_one),
+            Controller::Knative => return Strategy { update: Update::BlueGreen, span: None },
+            _ => return Strategy { update: Update::Never, span: None },
+        };
+        let strategy = holder.get(key);
+        let entry = |name: &str| strategy?.get(parameters)?.entry(name);
+        let portion = |name: &str, default: Portion| entry(name).map_or(Some(default), |entry| Portion::read(&entry.value));
+        let blue_green = strategy.and_then(|strategy| strategy.entry("blueGreen"));
+        let update = match strategy.and_then(|strategy| strategy.str_at(&["type"])) {
+            _ if blue_green.is_some() => Update::BlueGreen,
+            _ if strategy.is_some_and(|strategy| !strategy.is_map()) => Update::Never,
+            Some("Recreate") => Update::Recreate,
+            None | Some("" | "RollingUpdate" | "Rolling") => {
+                let portions = portion("maxSurge", defaults.0).zip(portion("maxUnavailable", defaults.1));
+                portions.map_or(Update::Never, |(surge, unavailable)| Update::Rolling { surge, unavailable })
+            }
+            Some(_) => Update::Never,
+        };
+        Strategy { update, span: blue_green.or(entry("maxUnavailable")).or(entry("maxSurge")).map(Entry::span) }
+    }
+}
+
+impl Update {
+    /// How many pods may be extra, and how many missing, during a rolling update.
+    pub fn allowance(self, replicas: u32) -> (u32, u32) {
+        match self {
+            Update::Rolling { surge, unavailable } => match (surge.rounded_up(replicas), unavailable.rounded_down(replicas)) {
+                (0, 0) => (0, 1),
+                (surge, unavailable) => (surge.min(replicas), unavailable.min(replicas)),
+            },
+            Update::BlueGreen => (replicas, 0),
+            Update::Recreate | Update::Never => (0, replicas),
+        }
+    }
+
+    /// The pods beyond `replicas` that must fit at once before any old one may go.
+    pub fn spare_places(self, replicas: u32) -> u32 {
+        match (self, self.allowance(replicas)) {
+            (Update::BlueGreen, _) => replicas,
+            (_, (1.., 0)) => 1,
+            _ => 0,
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! One pod template, with how many pods it makes and how they are replaced.
+
+use super::kinds::follow;
+use super::{Controller, Kind, Label, Labels, Scheduling, Strategy, Toleration, api_group, decode, is_builtin_group, stray};
+use crate::finding::ObjectId;
+use crate::text::{Located, Span};
+use crate::yaml::Node;
+
+#[derive(Clone, Debug)]
+pub enum Replicas {
+    Count(Located<u32>),
+    /// One, since nothing says otherwise.
+    Default,
+    Unknown,
+}
+
+impl Replicas {
+    pub fn count(&self) -> Option<u32> {
+        match self {
+            Replicas::Count(count) => Some(count.value),
+            Replicas::Default => Some(1),
+            Replicas::Unknown => None,
+        }
+    }
+
+    pub fn span(&self) -> Option<&Span> {
+        if let Replicas::Count(count) = self { Some(&count.span) } else { None }
+    }
+
+    pub fn read(node: Option<&Node>) -> Replicas {
+        let Some(node) = node else { return Replicas::Default };
+        let count = node.as_int().filter(|&count| count >= 0).map(|count| u32::try_from(count).unwrap_or(u32::MAX));
+        count.map_or(Replicas::Unknown, |count| Replicas::Count(Located::new(count, &node.span)))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Workload {
+    pub id: ObjectId,
+    pub controller: Controller,
+    pub object: Node,
+    /// The map with `replicas` and `strategy`.
+    pub holder: Node,
+    pub template: Node,
+    pub pod_spec: Node,
+    /// With those that the controller adds.
+    pub labels: Labels,
+    pub replicas: Replicas,
+    /// The most that the object's own autoscaling allows.
+    pub max_replicas: Option<Located<u32>>,
+    pub strategy: Strategy,
+    pub scheduling: Scheduling,
+    /// Something that afflint cannot see may change it, so nothing about it is proved.
+    pub is_partial: bool,
+}
+
+impl Workload {
+    /// One workload for each template that `row` finds in `object`.
+    pub fn read(id: &ObjectId, object: &Node, row: &Kind) -> Vec<Workload> {
+        let mut found = Vec::new();
+        for holder in follow(object, &row.holder) {
+            for template in follow(holder, &row.template) {
+                found.extend(template.get("spec").map(|spec| Workload::of_template(id, object, row, holder, template, spec)));
+            }
+        }
+        found
+    }
+
+    fn of_template(id: &ObjectId, object: &Node, row: &Kind, holder: &Node, template: &Node, spec: &Node) -> Workload {
+        let mut scheduling = decode::scheduling(spec);
+        let strays = stray::find(if is_builtin_group(api_group(object)) { object } else { spec }, spec);
+        // A stray or misspelt block may hold the tolerations.
+        scheduling.tolerations.extend(strays.first().map(|_| Toleration::Unknown));
+        scheduling.faults.extend(strays);
+        let (replicas, max_replicas) = replicas(row, holder, template);
+        Workload {
+            id: id.clone(),
+            controller: row.controller,
+            labels: pod_labels(id, row, holder, template),
+            replicas,
+            max_replicas,
+            strategy: Strategy::read(row.controller, holder),
+            scheduling,
+            is_partial: false,
+            object: object.clone(),
+            holder: holder.clone(),
+            template: template.clone(),
+            pod_spec: spec.clone(),
+        }
+    }
+
+    /// Where to point at the workload as a whole.
+    pub fn span(&self) -> &Span {
+        &self.object.at(&["metadata", "name"]).or(self.object.get("kind")).unwrap_or(&self.object).span
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        self.controller != Controller::Unknown && is_builtin_group(api_group(&self.object))
+    }
+
+    pub fn has_pods(&self) -> bool {
+        !matches!(self.controller, Controller::Template | Controller::Unknown)
+    }
+
+    pub fn is_daemon_set(&self) -> bool {
+        self.controller == Controller::DaemonSet
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&Node> {
+        self.object.at(&["metadata", "annotations", key])
+    }
+
+    /// Jobs, and the hooks of Helm and Argo CD.
+    pub fn finishes(&self) -> bool {
+        let is_hook = ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| self.annotation(key).is_some());
+        let runs_once = matches!(self.pod_spec.str_at(&["restartPolicy"]), Some("Never" | "OnFailure"));
+        self.controller == Controller::Job || is_hook || self.controller == Controller::Pod && runs_once
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        [self.object.at(&["spec", "suspend"]), self.holder.get("suspend")].into_iter().flatten().any(Node::is_true)
+    }
+
+    /// The label that tells one revision's pods from the next one's.
+    pub fn revision_label(&self) -> Option<&'static str> {
+        revision_label(self.controller)
+    }
+
+    /// Whether it lacks what any whole workload has, as a Kustomize patch does.
+    pub fn is_fragment(&self) -> bool {
+        let containers = self.pod_spec.items_at(&["containers"]);
+        let has_image = containers.iter().any(|container| container.get("image").is_some());
+        let marks = [self.holder.get("selector"), self.template.at(&["metadata", "labels"])];
+        match self.controller {
+            Controller::Deployment | Controller::StatefulSet | Controller::DaemonSet | Controller::ReplicaSet if self.is_builtin() => {
+                // Containers at the wrong level are a broken workload, not a patch.
+                let is_broken = marks.iter().all(Option::is_some) && !self.scheduling.faults.is_empty();
+                !is_broken && (containers.is_empty() || marks.iter().flatten().count() < if has_image { 1 } else { 2 })
+            }
+            Controller::Unknown => false,
+            _ => containers.is_empty() || !has_image && self.is_builtin(),
+        }
+    }
+}
+
+fn replicas(row: &Kind, holder: &Node, template: &Node) -> (Replicas, Option<Located<u32>>) {
+    let bound = |node: Option<&Node>| {
+        node.and_then(|node| Some(Located::new(node.scalar_text()?.parse::<u32>().ok()?, &node.span)))
+    };
+    if row.controller == Controller::Knative {
+        let scale = |names: [&str; 2]| {
+            let annotation = |name: &&str| template.at(&["metadata", "annotations", &format!("autoscaling.knative.dev/{name}")]);
+            bound(names.iter().find_map(annotation)).filter(|count| count.value > 0)
+        };
+        return (scale(["min-scale", "minScale"]).map_or(Replicas::Default, Replicas::Count), scale(["max-scale", "maxScale"]));
+    }
+    let mut product = Replicas::Default;
+    for path in row.counts.iter() {
+        let mut factor = Replicas::read(follow(holder, path).first().copied());
+        if let Some(prefix) = path.strip_suffix("parallelism") {
+            factor = match Replicas::read(follow(holder, &format!("{prefix}completions")).first().copied()) {
+                Replicas::Count(most) if factor.count().is_some_and(|count| most.value < count) => Replicas::Count(most),
+                Replicas::Unknown => Replicas::Unknown,
+                _ => factor,
+            };
+        }
+        product = match (product, factor) {
+            (Replicas::Unknown, _) | (_, Replicas::Unknown) => Replicas::Unknown,
+            (Replicas::Default, only) | (only, Replicas::Default) => only,
+            (Replicas::Count(a), Replicas::Count(b)) => Replicas::Count(Located::new(a.saturating_mul(b.value), &a.span)),
+        };
+    }
+    // Ray writes the largest integer for "no limit".
+    (product, bound(holder.get("maxReplicas")).filter(|most| most.value < i32::MAX as u32))
+}
+
+fn revision_label(controller: Controller) -> Option<&'static str> {
+    match controller {
+        Controller::Deployment => Some("pod-template-hash"),
+        Controller::Rollout => Some("rollouts-pod-template-hash"),
+        Controller::DeploymentConfig => Some("deployment"),
+        Controller::Knative => Some("serving.knative.dev/revision"),
+        Controller::StatefulSet | Controller::DaemonSet => Some("controller-revision-hash"),
+        _ => None,
+    }
+}
+
+fn pod_labels(id: &ObjectId, row: &Kind, holder: &Node, template: &Node) -> Labels {
+    let mut labels = Labels::read(template.at(&["metadata", "labels"]));
+    if labels.hidden_prefixes.is_empty() {
+        labels.hidden_prefixes = row.added_labels;
+    }
+    let name = Label::Is(id.name.clone());
+    let mut add = |keys: &[&str], label: Label| keys.iter().for_each(|key| labels.set(key, label.clone()));
+    add(revision_label(row.controller).as_slice(), Label::Revision);
+    match row.controller {
+        Controller::StatefulSet => add(&["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"], Label::Unique),
+        Controller::DaemonSet => add(&["pod-template-generation"], Label::Any),
+        Controller::DeploymentConfig => add(&["deploymentconfig"], name),
+        Controller::Knative => add(&["serving.knative.dev/service", "serving.knative.dev/configuration"], name),
+        Controller::Job if !holder.get("manualSelector").is_some_and(Node::is_true) => {
+            add(&["job-name", "batch.kubernetes.io/job-name"], if &*id.kind == "Job" { name } else { Label::Revision });
+            add(&["controller-uid", "batch.kubernetes.io/controller-uid"], Label::Revision);
+            if holder.str_at(&["completionMode"]) == Some("Indexed") || &*id.kind == "JobSet" {
+                add(&["batch.kubernetes.io/job-completion-index"], Label::Unique);
+            }
+        }
+        _ => {}
+    }
+    labels
+}
