@@ -5,3 +5,4 @@ mod text;
 mod yaml;
 mod model;
 mod cluster;
+mod schedule;

@@ -8,7 +8,9 @@ pub const ALIASED_NODES: usize = 200_000;
 pub const KUSTOMIZE_DEPTH: usize = 64;
 /// Objects and includes in one Kustomize root.
 pub const KUSTOMIZE_FAN_OUT: usize = 50_000;
-pub const REPLICAS: u32 = 1_000_000;
 pub const NODES: u32 = 100_000;
 /// Seconds for one run of helm or kustomize, unless `AFFLINT_TOOL_TIMEOUT` says otherwise.
 pub const TOOL_SECONDS: u64 = 30;
+/// Pods and nodes in one search. Past these, only counting decides.
+pub const SEARCHED_PODS: u64 = 400;
+pub const SEARCHED_NODES: usize = 2_000;
