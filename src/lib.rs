@@ -1,8 +1,34 @@
-#![allow(dead_code, unused_imports)]
-mod finding;
+//! afflint lints the scheduling rules in Kubernetes manifests. It is a command; [`run`] is its only public item.
+
+// Data flows one way: each module uses only those above it. The blank lines keep this order from being sorted.
 mod limits;
+
 mod text;
+
 mod yaml;
+
+mod finding;
+
 mod model;
+
 mod cluster;
+
+mod config;
+
+mod sources;
+
 mod schedule;
+
+mod rules;
+
+mod filter;
+
+mod engine;
+
+mod fix;
+
+mod report;
+
+mod cli;
+
+pub use cli::run;

@@ -9,7 +9,8 @@ use crate::text::{Text, phrase};
 use crate::yaml::emit;
 
 /// Labels whose keys hold one of these identify a machine, an image or an account.
-const ID_WORDS: [&str; 7] = ["instance-id", "-image", "-hash", "uuid", "provider-id", "cloud-provider-aws", "subscription"];
+const ID_WORDS: [&str; 7] =
+    ["instance-id", "-image", "-hash", "uuid", "provider-id", "cloud-provider-aws", "subscription"];
 
 pub fn condense(cluster: &Cluster) -> String {
     let mut text = format!("version: 1\nname: {}\n", emit::string(&cluster.name));
@@ -49,8 +50,13 @@ pub fn condense(cluster: &Cluster) -> String {
 fn rounds(mut members: Vec<(Option<Text>, Size)>) -> Vec<(String, Vec<Text>)> {
     members.sort_by_key(|(zone, size)| (std::cmp::Reverse(size.fixed()), zone.clone()));
     let counts: Vec<u32> = members.iter().map(|(_, size)| size.fixed()).collect();
-    if members.iter().all(|(zone, _)| zone.is_some()) && counts.first().zip(counts.last()).is_some_and(|(most, least)| most - least <= 1) {
-        return vec![(counts.iter().sum::<u32>().to_string(), members.into_iter().filter_map(|(zone, _)| zone).collect())];
+    if members.iter().all(|(zone, _)| zone.is_some())
+        && counts.first().zip(counts.last()).is_some_and(|(most, least)| most - least <= 1)
+    {
+        return vec![(
+            counts.iter().sum::<u32>().to_string(),
+            members.into_iter().filter_map(|(zone, _)| zone).collect(),
+        )];
     }
     let nodes = |size: Size| match size {
         Size::Fixed(count) => count.to_string(),
@@ -76,12 +82,19 @@ fn label_text(label: &Label) -> String {
 fn traits(group: &NodeGroup) -> String {
     let mut text = String::new();
     for (index, (key, label)) in group.labels.iter().enumerate() {
-        _ = writeln!(text, "{}      {}: {}", if index == 0 { "    labels:\n" } else { "" }, emit::string(key), label_text(label));
+        _ = writeln!(
+            text,
+            "{}      {}: {}",
+            if index == 0 { "    labels:\n" } else { "" },
+            emit::string(key),
+            label_text(label)
+        );
     }
     if !group.taints.is_empty() {
         _ = writeln!(text, "    taints: {}", flow_list(&group.taints));
     }
-    let amounts = group.allocatable.iter().map(|(name, amount)| format!("{}: {}", emit::string(name), quantity::show(*amount)));
+    let amounts =
+        group.allocatable.iter().map(|(name, amount)| format!("{}: {}", emit::string(name), quantity::show(*amount)));
     if !group.allocatable.is_empty() {
         _ = writeln!(text, "    allocatable: {{{}}}", amounts.collect::<Vec<String>>().join(", "));
     }
@@ -112,7 +125,10 @@ fn anonymous(cluster: &Cluster) -> Vec<NodeGroup> {
 fn looks_like_id(value: &str) -> bool {
     let numbers = value.split(['.', '-']).filter(|part| part.parse::<u8>().is_ok()).count();
     let is_address = value.parse::<std::net::Ipv4Addr>().is_ok() || value.starts_with("ip-") && numbers >= 4;
-    is_address || value.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() >= 12 && run.contains(|c: char| c.is_ascii_alphabetic()))
+    is_address
+        || value
+            .split(|c: char| !c.is_ascii_hexdigit())
+            .any(|run| run.len() >= 12 && run.contains(|c: char| c.is_ascii_alphabetic()))
 }
 
 /// How the nodes of `actual` differ from what `shape` says, a line each.
@@ -134,10 +150,16 @@ pub fn differences(actual: &Cluster, shape: &Cluster) -> Vec<String> {
             let share = if position + 1 == fitting.len() { left } else { left.min(room) };
             (*taken, left) = (*taken + share, left - share);
         }
-        let nearest = mismatches.iter().zip(&shape.groups).min_by_key(|(found, group)| (group.pool != nodes.pool, found.len()));
+        let nearest =
+            mismatches.iter().zip(&shape.groups).min_by_key(|(found, group)| (group.pool != nodes.pool, found.len()));
         if let Some((found, group)) = nearest.filter(|_| left > 0) {
             let subject = phrase::count(count, "node");
-            lines.push(format!("no pool describes {subject} of {}; unlike pool {}: {}", title(&nodes), group.pool, found.join("; ")));
+            lines.push(format!(
+                "no pool describes {subject} of {}; unlike pool {}: {}",
+                title(&nodes),
+                group.pool,
+                found.join("; ")
+            ));
         }
     }
     for (index, group) in shape.groups.iter().enumerate() {
@@ -168,7 +190,8 @@ fn mismatches(nodes: &NodeGroup, said: &NodeGroup) -> Vec<String> {
             (Label::Any, _) | (_, Label::Any) => actual.is_present() == described.is_present(),
             _ => actual == described,
         };
-        found.extend((!agrees).then(|| format!("label {key} is {}, not {}", label_text(actual), label_text(described))));
+        found
+            .extend((!agrees).then(|| format!("label {key} is {}, not {}", label_text(actual), label_text(described))));
     }
     let taints = |group: &NodeGroup| group.taints.iter().map(ToString::to_string).collect::<BTreeSet<String>>();
     found.extend(taints(nodes).difference(&taints(said)).map(|taint| format!("taint {taint} is new")));

@@ -14,7 +14,9 @@ pub fn read(config: &Node, cluster: &mut Cluster) -> Result<(), Error> {
     cluster.name = strict::optional(metadata, "name", strict::text)?.unwrap_or_default();
     let version = strict::optional(metadata, "version", strict::text)?;
     cluster.version = version.and_then(|version| Version::parse(&version)).unwrap_or_default();
-    for (key, name_label) in [("nodeGroups", "alpha.eksctl.io/nodegroup-name"), ("managedNodeGroups", "eks.amazonaws.com/nodegroup")] {
+    for (key, name_label) in
+        [("nodeGroups", "alpha.eksctl.io/nodegroup-name"), ("managedNodeGroups", "eks.amazonaws.com/nodegroup")]
+    {
         cluster.groups.extend(strict::each(config, key, |node| node_group(node, config, name_label))?.concat());
     }
     let has_other_nodes = ["karpenter", "fargateProfiles"].iter().any(|key| config.get(key).is_some())
@@ -30,7 +32,9 @@ fn node_group(node: &Node, config: &Node, name_label: &str) -> Result<Vec<NodeGr
         group.labels.insert(entry.key.value.clone(), Label::Is(entry.value.scalar_text().unwrap_or_default()));
     }
     group.labels.insert(name_label.into(), Label::Is(name));
-    let mut types = [strict::each(node, "instanceType", strict::text)?, strict::each(node, "instanceTypes", strict::text)?].concat();
+    let mut types =
+        [strict::each(node, "instanceType", strict::text)?, strict::each(node, "instanceTypes", strict::text)?]
+            .concat();
     types.retain(|name| &**name != "mixed");
     group.labels.extend((!types.is_empty()).then(|| (keys::INSTANCE_TYPE.into(), one_of(types))));
     group.taints = match node.get("taints").filter(|taints| taints.is_map()) {
@@ -42,7 +46,11 @@ fn node_group(node: &Node, config: &Node, name_label: &str) -> Result<Vec<NodeGr
         }
         None => strict::each(node, "taints", shape::taint)?,
     };
-    let zones = strict::each(if node.get("availabilityZones").is_some() { node } else { config }, "availabilityZones", strict::text)?;
+    let zones = strict::each(
+        if node.get("availabilityZones").is_some() { node } else { config },
+        "availabilityZones",
+        strict::text,
+    )?;
     let size = |key: &str| strict::optional(node, key, |node| strict::number(node, limits::NODES));
     let (min, desired, max) = (size("minSize")?, size("desiredCapacity")?, size("maxSize")?);
     let desired = desired.or(min).or(max).unwrap_or(DEFAULT_NODES);

@@ -76,7 +76,8 @@ impl NodeGroup {
 
     /// `None` where it is not known.
     pub fn capacity(&self, resource: &str) -> Option<u64> {
-        let is_absent = self.unlisted == Unlisted::Absent && !self.allocatable.is_empty() && is_extended_resource(resource);
+        let is_absent =
+            self.unlisted == Unlisted::Absent && !self.allocatable.is_empty() && is_extended_resource(resource);
         self.allocatable.get(resource).copied().or(is_absent.then_some(0))
     }
 
@@ -90,7 +91,10 @@ impl NodeGroup {
     pub fn dealt_over(&self, zones: Vec<Label>) -> Vec<NodeGroup> {
         let (count, step) = (self.size.fixed() as usize, zones.len());
         let in_zone = |(index, zone): (usize, Label)| {
-            let mut group = NodeGroup { names: self.names.iter().skip(index).step_by(step).cloned().collect(), ..self.without_names() };
+            let mut group = NodeGroup {
+                names: self.names.iter().skip(index).step_by(step).cloned().collect(),
+                ..self.without_names()
+            };
             group.size = Size::Fixed((count - index).div_ceil(step) as u32);
             group.labels.insert(keys::ZONE.into(), zone);
             group

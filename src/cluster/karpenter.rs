@@ -25,7 +25,8 @@ pub fn read(pool: &Node) -> Result<NodeGroup, Error> {
             *known = label;
         }
     }
-    for entry in own_spec.entries_at(&["template", "metadata", "labels"]).iter().chain(own_spec.entries_at(&["labels"])) {
+    for entry in own_spec.entries_at(&["template", "metadata", "labels"]).iter().chain(own_spec.entries_at(&["labels"]))
+    {
         group.labels.insert(entry.key.value.clone(), Label::Is(entry.value.scalar_text().unwrap_or_default()));
     }
     group.labels.insert("karpenter.sh/nodepool".into(), Label::Is(name));
@@ -37,7 +38,8 @@ pub fn read(pool: &Node) -> Result<NodeGroup, Error> {
 
 /// The limits allow most nodes when each is as small as the requirements permit.
 fn most_nodes(spec: &Node, group: &NodeGroup) -> Option<u32> {
-    let limit = |name: &str| spec.at(&["limits", name]).or(spec.at(&["limits", "resources", name])).and_then(quantity::read);
+    let limit =
+        |name: &str| spec.at(&["limits", name]).or(spec.at(&["limits", "resources", name])).and_then(quantity::read);
     let sizes: &[Text] = match group.labels.iter().find(|(key, _)| key.ends_with("/instance-cpu")) {
         Some((_, Label::Is(size))) => std::slice::from_ref(size),
         Some((_, Label::OneOf(sizes))) => sizes,

@@ -13,13 +13,14 @@ use std::sync::Arc;
 
 pub use condense::{condense, differences};
 pub use group::{NodeGroup, NodeName, Size, Unlisted};
+#[cfg(test)]
 pub use shape::{ELSEWHERE_KEYS, POOL_KEYS, SHAPE_KEYS};
 pub use version::Version;
 
+use crate::limits;
 use crate::model::{Label, Workload, keys};
 use crate::text::{File, Span, Text};
 use crate::yaml::{self, Error, Node};
-use crate::limits;
 
 #[derive(Clone, Debug, Default)]
 pub struct Cluster {
@@ -45,7 +46,9 @@ impl Cluster {
         };
         let all = NodeGroup::unknown("nodes", Size::Fixed(nodes));
         let groups = match zones {
-            Some(zones) => all.dealt_over((0..zones.min(nodes)).map(|zone| Label::Is(format!("<zone {}>", zone + 1).into())).collect()),
+            Some(zones) => all.dealt_over(
+                (0..zones.min(nodes)).map(|zone| Label::Is(format!("<zone {}>", zone + 1).into())).collect(),
+            ),
             None => vec![all],
         };
         Cluster { name: name.into(), groups, ..Cluster::default() }
@@ -82,7 +85,9 @@ impl Cluster {
 
     /// Forgets the labels that no manifest names, and merges the groups that only those told apart.
     pub fn narrowed_to(&self, named: &HashSet<&str>) -> Cluster {
-        let is_kept = |key: &str| named.contains(key) || [keys::HOSTNAME, keys::ZONE, keys::CONTROL_PLANE, keys::MASTER].contains(&key);
+        let is_kept = |key: &str| {
+            named.contains(key) || [keys::HOSTNAME, keys::ZONE, keys::CONTROL_PLANE, keys::MASTER].contains(&key)
+        };
         let narrowed = self.groups.iter().cloned().map(|mut group| {
             group.labels.retain(|key, _| is_kept(key));
             group

@@ -19,8 +19,13 @@ const POOL_LABELS: [&str; 8] = [
     "kops.k8s.io/instancegroup",
 ];
 /// Found in the keys of labels, annotations or taints on nodes that an autoscaler manages.
-const AUTOSCALER_MARKS: [&str; 5] =
-    ["karpenter.", "cluster-autoscaler", "ClusterAutoscaler", "autoscaling.k8s.io/", "cloud.google.com/gke-autoprovision"];
+const AUTOSCALER_MARKS: [&str; 5] = [
+    "karpenter.",
+    "cluster-autoscaler",
+    "ClusterAutoscaler",
+    "autoscaling.k8s.io/",
+    "cloud.google.com/gke-autoprovision",
+];
 /// Taints that come and go by themselves.
 const PASSING_TAINTS: [&str; 12] = [
     "node.kubernetes.io/not-ready",
@@ -54,7 +59,8 @@ pub fn read(nodes: &[&Node], cluster: &mut Cluster) -> Result<(), Error> {
         cluster.may_lack_nodes |= has_autoscaler_mark(node);
     }
     cluster.groups.extend(merge(groups));
-    let versions = nodes.iter().filter_map(|node| Version::parse(node.str_at(&["status", "nodeInfo", "kubeletVersion"])?));
+    let versions =
+        nodes.iter().filter_map(|node| Version::parse(node.str_at(&["status", "nodeInfo", "kubeletVersion"])?));
     cluster.version = versions.max().unwrap_or(cluster.version);
     Ok(())
 }
@@ -77,7 +83,8 @@ fn group(node: &Node, name: Text, hostnames: &HashMap<&str, usize>) -> Result<No
     group.taints.dedup();
     group.pool = pool.unwrap_or(if group.is_control_plane() { "control-plane" } else { "workers" }).into();
     let allocatable = node.entries_at(&["status", "allocatable"]).iter();
-    group.allocatable = allocatable.filter_map(|entry| Some((entry.key.value.clone(), quantity::read(&entry.value)?))).collect();
+    group.allocatable =
+        allocatable.filter_map(|entry| Some((entry.key.value.clone(), quantity::read(&entry.value)?))).collect();
     Ok(group)
 }
 

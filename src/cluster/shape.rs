@@ -9,7 +9,8 @@ use crate::model::{Contents, Kinds, Label, Replicas, Taint, Workload, keys, quan
 use crate::text::{Text, phrase};
 use crate::yaml::{Error, Node, strict};
 
-pub const SHAPE_KEYS: [&str; 8] = ["version", "name", "kubernetes", "admission", "complete", "autoscaled", "pools", "elsewhere"];
+pub const SHAPE_KEYS: [&str; 8] =
+    ["version", "name", "kubernetes", "admission", "complete", "autoscaled", "pools", "elsewhere"];
 pub const POOL_KEYS: [&str; 6] = ["name", "nodes", "zones", "labels", "taints", "allocatable"];
 pub const ELSEWHERE_KEYS: [&str; 5] = ["namespace", "labels", "everyNode", "hostPorts", "requests"];
 const LIMIT_PLUGIN: &str = "LimitPodHardAntiAffinityTopology";
@@ -38,7 +39,8 @@ pub fn read(root: &Node) -> Result<Cluster, Error> {
 }
 
 pub fn version(node: &Node) -> Result<Version, Error> {
-    Version::parse(&strict::text(node)?).ok_or_else(|| Error::new(&node.span, "this is no Kubernetes version").help("write it like \"1.34\""))
+    Version::parse(&strict::text(node)?)
+        .ok_or_else(|| Error::new(&node.span, "this is no Kubernetes version").help("write it like \"1.34\""))
 }
 
 /// Other plugins may be listed, and change nothing.
@@ -63,12 +65,16 @@ fn pool(node: &Node, position: usize, unlisted: Unlisted) -> Result<Vec<NodeGrou
     }
     group.labels.retain(|key, label| &**key != keys::HOSTNAME || *label != Label::Any);
     group.taints = strict::each(node, "taints", taint)?;
-    for entry in node.get("allocatable").map_or(Ok(&[][..]), strict::entries)?.iter().filter(|entry| !entry.value.is_null()) {
+    for entry in
+        node.get("allocatable").map_or(Ok(&[][..]), strict::entries)?.iter().filter(|entry| !entry.value.is_null())
+    {
         group.allocatable.insert(entry.name().trim().into(), amount(&entry.value)?);
     }
     let zones = strict::each(node, "zones", label_value)?;
     if let Some(count) = node.get("zones").filter(|zones| zones.as_int().is_some()) {
-        return Err(Error::new(&count.span, "`zones` lists the zones by name").help("write it like `zones: [eu-1a, eu-1b]`"));
+        return Err(
+            Error::new(&count.span, "`zones` lists the zones by name").help("write it like `zones: [eu-1a, eu-1b]`")
+        );
     }
     let nodes = strict::required(node, "nodes")?;
     let number = |node: &Node| strict::number(node, limits::NODES);
@@ -97,7 +103,8 @@ fn label(node: &Node) -> Result<Label, Error> {
         return Ok(Label::Any);
     }
     match choices {
-        [] => Err(Error::new(&node.span, "a label needs at least one value").help("write `null` for a label that the nodes lack")),
+        [] => Err(Error::new(&node.span, "a label needs at least one value")
+            .help("write `null` for a label that the nodes lack")),
         _ => choices.iter().map(label_value).collect::<Result<Vec<Text>, Error>>().map(one_of),
     }
 }
@@ -111,7 +118,8 @@ fn label_value(node: &Node) -> Result<Text, Error> {
 }
 
 fn amount(node: &Node) -> Result<u64, Error> {
-    quantity::read(node).ok_or_else(|| Error::new(&node.span, "this is no quantity").help("write it like `4`, `500m` or `16Gi`"))
+    quantity::read(node)
+        .ok_or_else(|| Error::new(&node.span, "this is no quantity").help("write it like `4`, `500m` or `16Gi`"))
 }
 
 /// `key=value:Effect`, or the map that a Node has.
@@ -148,13 +156,19 @@ fn elsewhere(node: &Node) -> Result<Vec<Arc<Workload>>, Error> {
         strict::entries(requests)?.iter().try_for_each(|entry| amount(&entry.value).map(drop))?;
         container.set_at(&["resources", "requests"], requests.clone());
     }
-    let mut object = Node::map([("apiVersion", text("apps/v1")), ("kind", text(if is_everywhere { "DaemonSet" } else { "ReplicaSet" }))], span);
-    object.set_at(&["metadata", "name"], text("(elsewhere)"));
+    let mut object = Node::map(
+        [("apiVersion", text("apps/v1")), ("kind", text(if is_everywhere { "DaemonSet" } else { "ReplicaSet" }))],
+        span,
+    );
+    object.set_at(&["metadata", "generateName"], text("(elsewhere)"));
     if let Some(namespace) = strict::optional(node, "namespace", strict::text)? {
         object.set_at(&["metadata", "namespace"], text(&namespace));
     }
     for entry in node.get("labels").map_or(Ok(&[][..]), strict::entries)? {
-        object.set_at(&["spec", "template", "metadata", "labels", entry.name().trim()], text(&label_value(&entry.value)?));
+        object.set_at(
+            &["spec", "template", "metadata", "labels", entry.name().trim()],
+            text(&label_value(&entry.value)?),
+        );
     }
     let tolerate_all = Node::list(vec![text("Exists").nested_under(&["operator"])], span);
     let spec = Node::map([("containers", Node::list(vec![container], span)), ("tolerations", tolerate_all)], span);

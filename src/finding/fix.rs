@@ -1,7 +1,7 @@
 //! A fix says what should change in the tree. `crate::fix` works out the bytes.
 
-use crate::text::{Span, Text};
-use crate::yaml::Node;
+use crate::text::{Located, Span, Text};
+use crate::yaml::{Entry, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Safety {
@@ -10,18 +10,34 @@ pub enum Safety {
     Unsafe,
 }
 
+/// Each names what it expects to find, since a value that overlays merged may be written otherwise in the file.
 #[derive(Clone, Debug)]
 pub enum Change {
-    /// Gives a key or a scalar this string, quoted as it was or as it must be.
-    SetString { at: Span, text: Text },
-    /// Replaces a value.
-    Replace { at: Span, value: Node },
+    /// Gives a key or a string this text, quoted as it was.
+    Rename {
+        old: Located<Text>,
+        new: Text,
+    },
+    Replace {
+        old: Node,
+        new: Node,
+    },
     /// Deletes the entry with this key, and its parent's entry if nothing else is in it.
-    Remove { key: Span },
+    Remove {
+        key: Located<Text>,
+    },
     /// Sets the value at `path` below a map.
-    Put { map: Span, path: Vec<&'static str>, value: Node },
-    /// Moves the entry with this key, comments and all, to `path` below a map.
-    Move { key: Span, map: Span, path: Vec<&'static str> },
+    Put {
+        map: Span,
+        path: Vec<&'static str>,
+        value: Node,
+    },
+    /// Moves an entry, comments and all, to `path` below a map.
+    Move {
+        entry: Entry,
+        map: Span,
+        path: Vec<&'static str>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -36,8 +52,12 @@ impl Fix {
         Fix { safety, title: title.into(), changes: vec![change] }
     }
 
-    pub fn rename(safety: Safety, at: &Span, text: &str) -> Fix {
-        Fix::new(safety, format!("write `{text}`"), Change::SetString { at: at.clone(), text: text.into() })
+    pub fn rename(safety: Safety, old: &str, at: &Span, new: &str) -> Fix {
+        Fix::new(
+            safety,
+            format!("write `{new}`"),
+            Change::Rename { old: Located::new(old.into(), at), new: new.into() },
+        )
     }
 
     pub fn and(mut self, change: Change) -> Fix {

@@ -66,6 +66,13 @@ pub struct ObjectId {
     pub name: Text,
 }
 
+impl ObjectId {
+    /// `Deployment/shop/web`, as ignores and baselines name it.
+    pub fn path(&self) -> String {
+        format!("{}/{}/{}", self.kind, self.namespace.as_deref().unwrap_or(""), self.name)
+    }
+}
+
 impl fmt::Display for ObjectId {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match &self.namespace {
@@ -97,6 +104,8 @@ pub struct Finding {
     pub cluster: Option<Text>,
     /// The overlays or value sets in which it arises.
     pub sources: Vec<Text>,
+    /// The keys that lead to the primary label, without list indices: it survives reformatting.
+    pub field: String,
     /// How bad it is, such as the number of pods without a node. A baseline lets it shrink but not grow.
     pub magnitude: u64,
     pub fix: Option<Fix>,
@@ -117,6 +126,7 @@ impl Finding {
             workload: None,
             cluster: None,
             sources: Vec::new(),
+            field: String::new(),
             magnitude: 0,
             fix: None,
         }

@@ -18,7 +18,9 @@ pub fn is_extended_resource(name: &str) -> bool {
 /// An amount that cannot be read counts as zero, which never causes a finding.
 pub fn amounts(map: Option<&Node>) -> Amounts {
     let entries = map.into_iter().flat_map(Node::entries).filter(|entry| !is_placeholder(entry.name()));
-    entries.map(|entry| (entry.key.value.clone(), Located::new(quantity::read(&entry.value).unwrap_or(0), &entry.span()))).collect()
+    entries
+        .map(|entry| (entry.key.value.clone(), Located::new(quantity::read(&entry.value).unwrap_or(0), &entry.span())))
+        .collect()
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +56,12 @@ impl Containers<'_> {
 
     pub fn host_ports(&self) -> Vec<HostPort> {
         let sidecars = self.0.items_at(&["initContainers"]).iter().filter(|container| is_sidecar(container));
-        let ports = self.0.items_at(&["containers"]).iter().chain(sidecars).flat_map(|container| container.items_at(&["ports"]));
+        let ports = self
+            .0
+            .items_at(&["containers"])
+            .iter()
+            .chain(sidecars)
+            .flat_map(|container| container.items_at(&["ports"]));
         let host_port = |port: &Node| {
             let given = port.entry("hostPort").filter(|entry| entry.value.as_int() != Some(0));
             let entry = given.or_else(|| port.entry("containerPort").filter(|_| self.uses_host_network()))?;

@@ -21,7 +21,8 @@ fn search<'a>(node: &'a Node, parent: &'a Node, visit: &mut impl FnMut(&'a Node,
         visit(parent, node);
     }
     let is_inside_block = |key: &str| schema::path_from_pod_spec(key).is_some();
-    let entries = node.entries().iter().filter(|entry| !OPAQUE.contains(&entry.name()) && !is_inside_block(entry.name()));
+    let entries =
+        node.entries().iter().filter(|entry| !OPAQUE.contains(&entry.name()) && !is_inside_block(entry.name()));
     entries.map(|entry| &entry.value).chain(node.items()).for_each(|child| search(child, node, visit));
 }
 
@@ -72,13 +73,17 @@ fn core_entries(map: &Node) -> Vec<Entry> {
 
 fn has_core_shape(entry: &Entry) -> bool {
     let (fields, items) = (entry.value.entries(), entry.value.items());
-    let all_items_have = |keys: &[&str]| !items.is_empty() && items.iter().all(|item| keys.iter().any(|key| item.get(key).is_some()));
+    let all_items_have =
+        |keys: &[&str]| !items.is_empty() && items.iter().all(|item| keys.iter().any(|key| item.get(key).is_some()));
     match entry.name() {
         "affinity" => {
-            let is_empty = |field: &Entry| field.value.is_null() || field.value.is_map() && field.value.entries().is_empty();
+            let is_empty =
+                |field: &Entry| field.value.is_null() || field.value.is_map() && field.value.entries().is_empty();
             fields.iter().any(is_core_affinity) && fields.iter().all(|field| is_core_affinity(field) || is_empty(field))
         }
-        "nodeSelector" => !fields.is_empty() && fields.iter().all(|field| field.value.is_scalar() && !field.value.is_null()),
+        "nodeSelector" => {
+            !fields.is_empty() && fields.iter().all(|field| field.value.is_scalar() && !field.value.is_null())
+        }
         "tolerations" => all_items_have(&["key", "operator", "effect"]),
         "topologySpreadConstraints" => all_items_have(&["maxSkew", "topologyKey"]),
         _ => false,
@@ -88,8 +93,11 @@ fn has_core_shape(entry: &Entry) -> bool {
 fn is_core_affinity(entry: &Entry) -> bool {
     let is_timing = |field: &Entry| {
         let key = field.name();
-        !field.value.is_scalar() && (key.contains("DuringScheduling") || phrase::closest(key, [REQUIRED, PREFERRED]).is_some())
+        !field.value.is_scalar()
+            && (key.contains("DuringScheduling") || phrase::closest(key, [REQUIRED, PREFERRED]).is_some())
     };
     entry.value.entries().iter().any(is_timing)
-        && (AFFINITIES.contains(&entry.name()) || entry.name() == "nodeAntiAffinity" || phrase::closest(entry.name(), AFFINITIES).is_some())
+        && (AFFINITIES.contains(&entry.name())
+            || entry.name() == "nodeAntiAffinity"
+            || phrase::closest(entry.name(), AFFINITIES).is_some())
 }

@@ -6,14 +6,36 @@ use crate::yaml::{Entry, Node};
 
 #[derive(Clone, Debug)]
 pub enum Fault {
-    UnknownField { entry: Entry, map: Node, schema: &'static Schema, meant: Option<&'static str> },
+    UnknownField {
+        entry: Entry,
+        map: Node,
+        schema: &'static Schema,
+        meant: Option<&'static str>,
+    },
     /// `home` is a map, and the path below it where the entry belongs.
-    Misplaced { entry: Entry, found_in: String, home: Option<(Node, Vec<&'static str>)> },
+    Misplaced {
+        entry: Entry,
+        found_in: String,
+        home: Option<(Node, Vec<&'static str>)>,
+    },
     /// `map` holds the entry.
-    TopologyKeyInNodeAffinity { entry: Entry, map: Node, node_affinity: Entry },
+    TopologyKeyInNodeAffinity {
+        entry: Entry,
+        map: Node,
+        node_affinity: Entry,
+    },
     /// `mended` is `node` in the right shape.
-    TermShape { mixup: Mixup, at: Span, node: Node, mended: Option<Node> },
-    WrongType { field: Text, node: Node, expected: Type },
+    TermShape {
+        mixup: Mixup,
+        at: Span,
+        node: Node,
+        mended: Option<Node>,
+    },
+    WrongType {
+        field: Text,
+        node: Node,
+        expected: Type,
+    },
 }
 
 /// The ways in which the required and the preferred form get confused.

@@ -51,7 +51,8 @@ pub fn successor(key: &str) -> Option<&str> {
 /// Whether kubelets or clouds set this label, so that a shape's silence says nothing about it.
 pub fn is_set_by_platform(key: &str) -> bool {
     let is_provider = |prefix: &str| {
-        let is_under = |domain: &&str| prefix.strip_suffix(*domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+        let is_under =
+            |domain: &&str| prefix.strip_suffix(*domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
         PROVIDER_DOMAINS.iter().any(is_under)
     };
     [OS, ARCH, ZONE, REGION, INSTANCE_TYPE, "node.kubernetes.io/windows-build", "agentpool"].contains(&canonical(key))
@@ -64,7 +65,8 @@ pub fn misspelling_of(key: &str) -> Option<&'static str> {
         return None;
     }
     let (prefix, name) = key.split_once('/')?;
-    let same_name = WELL_KNOWN.into_iter().find(|known| known.split_once('/').is_some_and(|(_, theirs)| theirs == name));
+    let same_name =
+        WELL_KNOWN.into_iter().find(|known| known.split_once('/').is_some_and(|(_, theirs)| theirs == name));
     let subdomain = prefix.strip_suffix("kubernetes.io").or_else(|| prefix.strip_suffix("k8s.io"));
     let is_confused = ["", "topology.", "node.", "beta.", "failure-domain.", "failure-domain.beta.", "topology.beta."];
     if subdomain.is_some_and(|subdomain| is_confused.contains(&subdomain)) && same_name.is_some() {
@@ -96,11 +98,15 @@ mod tests {
 
     #[test]
     fn slips_are_told_from_custom_keys() {
-        for key in ["k8s.io/hostname", "kubernetes.io/host-name", "topology.kubernetes.io/hostname", "kubernets.io/hostname"] {
+        for key in
+            ["k8s.io/hostname", "kubernetes.io/host-name", "topology.kubernetes.io/hostname", "kubernets.io/hostname"]
+        {
             assert_eq!(misspelling_of(key), Some(HOSTNAME), "{key}");
         }
         assert_eq!(misspelling_of("failure-domain.k8s.io/zone"), Some(ZONE));
-        for key in ["zone", "example.com/zone", "kubernetes.io/role", "topology.kubernetes.io/rack", "topology.gke.io/zone"] {
+        for key in
+            ["zone", "example.com/zone", "kubernetes.io/role", "topology.kubernetes.io/rack", "topology.gke.io/zone"]
+        {
             assert_eq!(misspelling_of(key), None, "{key}");
         }
     }

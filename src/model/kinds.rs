@@ -92,10 +92,6 @@ impl Kinds {
         let taught: Vec<&Kind> = self.0.iter().filter(is_match).collect();
         if taught.is_empty() { TABLE.iter().filter(is_match).collect() } else { taught }
     }
-
-    pub fn has(&self, kind: &str) -> bool {
-        self.0.iter().chain(&TABLE).any(|row| row.kind == kind)
-    }
 }
 
 /// Every node at a path of the table.

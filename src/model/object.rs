@@ -24,10 +24,15 @@ const PODLESS_GROUPS: [&str; 14] = [
     "bitnami.com",
     "networking.gke.io",
 ];
-const PODLESS_KINDS: [&str; 6] = ["ServiceMonitor", "PodMonitor", "PrometheusRule", "Certificate", "Issuer", "PodMonitoring"];
+const PODLESS_KINDS: [&str; 6] =
+    ["ServiceMonitor", "PodMonitor", "PrometheusRule", "Certificate", "Issuer", "PodMonitoring"];
 
 pub fn api_group(object: &Node) -> &str {
-    object.str_at(&["apiVersion"]).and_then(|version| version.split_once('/')).map_or("", |(group, _)| group)
+    group_of(object.str_at(&["apiVersion"]).unwrap_or(""))
+}
+
+pub fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 pub fn is_builtin_group(group: &str) -> bool {
@@ -54,7 +59,9 @@ pub struct Operator {
 
 impl Operator {
     pub fn may_run_pods(group: &str, kind: &str) -> bool {
-        !is_builtin_group(group) && !PODLESS_KINDS.contains(&kind) && !PODLESS_GROUPS.iter().any(|podless| group.ends_with(podless))
+        !is_builtin_group(group)
+            && !PODLESS_KINDS.contains(&kind)
+            && !PODLESS_GROUPS.iter().any(|podless| group.ends_with(podless))
     }
 }
 

@@ -4,7 +4,8 @@ use crate::yaml::Node;
 
 pub const ONE: u64 = 1000;
 const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-const DECIMAL: [(&str, i32); 9] = [("n", -9), ("u", -6), ("m", -3), ("k", 3), ("M", 6), ("G", 9), ("T", 12), ("P", 15), ("E", 18)];
+const DECIMAL: [(&str, i32); 9] =
+    [("n", -9), ("u", -6), ("m", -3), ("k", 3), ("M", 6), ("G", 9), ("T", 12), ("P", 15), ("E", 18)];
 
 pub fn read(node: &Node) -> Option<u64> {
     parse(node.scalar_text()?.trim())
@@ -35,7 +36,8 @@ pub fn show(thousandths: u64) -> String {
         return format!("{thousandths}m");
     }
     let whole = thousandths / ONE;
-    let unit = BINARY.iter().enumerate().rev().find(|(index, _)| whole > 0 && whole.is_multiple_of(1 << (10 * (index + 1))));
+    let unit =
+        BINARY.iter().enumerate().rev().find(|(index, _)| whole > 0 && whole.is_multiple_of(1 << (10 * (index + 1))));
     unit.map_or(whole.to_string(), |(index, unit)| format!("{}{unit}", whole >> (10 * (index + 1))))
 }
 
@@ -45,7 +47,8 @@ mod tests {
 
     #[test]
     fn every_notation_is_read_exactly() {
-        let cases = [("0.1", 100), ("100m", 100), ("1.5Ki", 1_536_000), ("2e3", 2_000_000), ("1n", 1), ("9E", u64::MAX)];
+        let cases =
+            [("0.1", 100), ("100m", 100), ("1.5Ki", 1_536_000), ("2e3", 2_000_000), ("1n", 1), ("9E", u64::MAX)];
         for (text, thousandths) in cases {
             assert_eq!(parse(text), Some(thousandths), "{text}");
         }

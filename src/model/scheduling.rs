@@ -26,6 +26,10 @@ pub struct Scheduling {
 pub type NodeTerm = Selector;
 
 impl Scheduling {
+    pub fn read(pod_spec: &Node) -> Scheduling {
+        super::decode::scheduling(pod_spec)
+    }
+
     pub fn parts(&self, role: Role) -> impl Iterator<Item = &Part> {
         self.parts.iter().filter(move |part| part.role == role)
     }
@@ -146,7 +150,12 @@ impl fmt::Display for Taint {
 #[derive(Clone, Debug)]
 pub enum Toleration {
     /// Each `None` matches anything.
-    Of { key: Option<Located<Text>>, value: Option<Text>, effect: Option<Text>, span: Span },
+    Of {
+        key: Option<Located<Text>>,
+        value: Option<Text>,
+        effect: Option<Text>,
+        span: Span,
+    },
     Unknown,
 }
 
@@ -160,7 +169,11 @@ impl Toleration {
 
     pub fn tolerates(&self, taint: &Taint) -> Truth {
         let Toleration::Of { key, value, effect, .. } = self else { return Truth::Maybe };
-        let pairs = [(key.as_ref().map(|key| &key.value), &taint.key), (value.as_ref(), &taint.value), (effect.as_ref(), &taint.effect)];
+        let pairs = [
+            (key.as_ref().map(|key| &key.value), &taint.key),
+            (value.as_ref(), &taint.value),
+            (effect.as_ref(), &taint.effect),
+        ];
         Truth::all(pairs.map(|(ours, theirs)| ours.map_or(Truth::Yes, |ours| Truth::equal(ours, theirs))))
     }
 }

@@ -95,7 +95,13 @@ pub const SPREAD: Schema = Schema {
 };
 pub const TOLERATION: Schema = Schema {
     name: "a toleration",
-    fields: &[("key", String), ("operator", String), ("value", String), ("effect", String), ("tolerationSeconds", Integer)],
+    fields: &[
+        ("key", String),
+        ("operator", String),
+        ("value", String),
+        ("effect", String),
+        ("tolerationSeconds", Integer),
+    ],
 };
 
 const ALL: [&Schema; 13] = [

@@ -70,7 +70,9 @@ impl Labels {
     }
 
     pub fn written(&self) -> impl Iterator<Item = (&Text, &Text)> {
-        self.entries.iter().filter_map(|(key, label)| if let Label::Is(value) = label { Some((key, value)) } else { None })
+        self.entries
+            .iter()
+            .filter_map(|(key, label)| if let Label::Is(value) = label { Some((key, value)) } else { None })
     }
 }
 
@@ -213,7 +215,8 @@ pub fn contradiction<'a>(requirements: impl IntoIterator<Item = &'a Requirement>
     let mut sorted: Vec<&Requirement> = requirements.into_iter().collect();
     sorted.sort_by_key(|requirement| keys::canonical(requirement.key()));
     let by_key = sorted.chunk_by(|a, b| keys::canonical(a.key()) == keys::canonical(b.key()));
-    let mut core = by_key.map(|group| &group[..group.len().min(MOST_ON_A_KEY)]).find(|group| !can_hold(group))?.to_vec();
+    let mut core =
+        by_key.map(|group| &group[..group.len().min(MOST_ON_A_KEY)]).find(|group| !can_hold(group))?.to_vec();
     for index in (0..core.len()).rev() {
         let removed = core.remove(index);
         if can_hold(&core) {
@@ -226,9 +229,12 @@ pub fn contradiction<'a>(requirements: impl IntoIterator<Item = &'a Requirement>
 fn can_hold(group: &[&Requirement]) -> bool {
     // A label and its alias agree where a node has both, but a node may have only one of them.
     let must_exist = |key: &str| group.iter().any(|other| other.key() == key && other.needs_label());
-    let binding: Vec<&Requirement> = group.iter().copied().filter(|requirement| must_exist(requirement.key())).collect();
+    let binding: Vec<&Requirement> =
+        group.iter().copied().filter(|requirement| must_exist(requirement.key())).collect();
     let holds = |label: Label| binding.iter().all(|requirement| requirement.test(&label).is_possible());
-    if let Some(values) = binding.iter().filter(|requirement| !requirement.is_unknown()).find_map(|known| known.allowed()) {
+    if let Some(values) =
+        binding.iter().filter(|requirement| !requirement.is_unknown()).find_map(|known| known.allowed())
+    {
         return values.iter().any(|value| holds(Label::Is(value.value.clone())));
     }
     // No label is a negative number, and the leading zeros keep clear of any `NotIn`.

@@ -29,14 +29,19 @@ impl Portion {
     fn of(self, total: u32, carry: u64) -> u32 {
         match self {
             Portion::Count(count) => count,
-            Portion::Percent(percent) => u32::try_from((u64::from(total) * u64::from(percent) + carry) / 100).unwrap_or(u32::MAX),
+            Portion::Percent(percent) => {
+                u32::try_from((u64::from(total) * u64::from(percent) + carry) / 100).unwrap_or(u32::MAX)
+            }
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Update {
-    Rolling { surge: Portion, unavailable: Portion },
+    Rolling {
+        surge: Portion,
+        unavailable: Portion,
+    },
     /// All old pods go before any new one comes.
     Recreate,
     /// All new pods come before any old one goes.
@@ -67,7 +72,8 @@ impl Strategy {
         };
         let strategy = holder.get(key);
         let entry = |name: &str| strategy?.get(parameters)?.entry(name);
-        let portion = |name: &str, default: Portion| entry(name).map_or(Some(default), |entry| Portion::read(&entry.value));
+        let portion =
+            |name: &str, default: Portion| entry(name).map_or(Some(default), |entry| Portion::read(&entry.value));
         let blue_green = strategy.and_then(|strategy| strategy.entry("blueGreen"));
         let update = match strategy.and_then(|strategy| strategy.str_at(&["type"])) {
             _ if blue_green.is_some() => Update::BlueGreen,
@@ -87,10 +93,12 @@ impl Update {
     /// How many pods may be extra, and how many missing, during a rolling update.
     pub fn allowance(self, replicas: u32) -> (u32, u32) {
         match self {
-            Update::Rolling { surge, unavailable } => match (surge.rounded_up(replicas), unavailable.rounded_down(replicas)) {
-                (0, 0) => (0, 1),
-                (surge, unavailable) => (surge.min(replicas), unavailable.min(replicas)),
-            },
+            Update::Rolling { surge, unavailable } => {
+                match (surge.rounded_up(replicas), unavailable.rounded_down(replicas)) {
+                    (0, 0) => (0, 1),
+                    (surge, unavailable) => (surge.min(replicas), unavailable.min(replicas)),
+                }
+            }
             Update::BlueGreen => (replicas, 0),
             Update::Recreate | Update::Never => (0, replicas),
         }

@@ -6,8 +6,17 @@ use crate::text::phrase;
 use crate::yaml::{Entry, Node};
 
 /// Their keys are the user's own, or a record of the object.
-const FREE_FORM: [&str; 9] =
-    ["labels", "annotations", "matchLabels", "selector", "volumeAttributes", "options", "resources", "status", "managedFields"];
+const FREE_FORM: [&str; 9] = [
+    "labels",
+    "annotations",
+    "matchLabels",
+    "selector",
+    "volumeAttributes",
+    "options",
+    "resources",
+    "status",
+    "managedFields",
+];
 /// Fields that mean nothing anywhere else in a workload.
 const INNER_FIELDS: [&str; 9] = [
     REQUIRED,
@@ -49,7 +58,12 @@ fn search(node: &Node, name: &str, pod_spec: &Node, faults: &mut Vec<Fault>) {
             let home = path.map(|path| (pod_spec.clone(), path));
             faults.push(Fault::Misplaced { entry: entry.clone(), found_in, home });
         } else if let Some(meant) = is_pod_spec.then(|| misspelt_block(entry)).flatten() {
-            faults.push(Fault::UnknownField { entry: entry.clone(), map: node.clone(), schema: &schema::POD_SPEC, meant });
+            faults.push(Fault::UnknownField {
+                entry: entry.clone(),
+                map: node.clone(),
+                schema: &schema::POD_SPEC,
+                meant,
+            });
         } else {
             search(&entry.value, key, pod_spec, faults);
         }

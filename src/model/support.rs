@@ -14,7 +14,11 @@ pub enum Support {
     /// The requests that a LimitRange gives to containers without any.
     DefaultRequests(Amounts),
     RuntimeClass(RuntimeClass),
-    PriorityClass { value: Option<i64>, is_default: bool, preempts: bool },
+    PriorityClass {
+        value: Option<i64>,
+        is_default: bool,
+        preempts: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +70,10 @@ impl Support {
         "PriorityClass",
     ];
 
+    pub fn scheduling(&self) -> Option<&Scheduling> {
+        if let Support::RuntimeClass(class) = self { Some(&class.scheduling) } else { None }
+    }
+
     pub fn read(id: &ObjectId, group: &str, object: &Node) -> Option<Support> {
         let spec = object.get("spec");
         match (group, &*id.kind) {
@@ -74,9 +82,11 @@ impl Support {
             ("keda.sh", "ScaledObject") => scaler(id, spec?, "minReplicaCount", "maxReplicaCount"),
             ("policy", "PodDisruptionBudget") => budget(spec?),
             ("", "LimitRange") => {
-                let limits = spec?.items_at(&["limits"]).iter().filter(|limit| limit.str_at(&["type"]) == Some("Container"));
+                let limits =
+                    spec?.items_at(&["limits"]).iter().filter(|limit| limit.str_at(&["type"]) == Some("Container"));
                 // Each of these is the default of the next.
-                let chain = |limit: &Node| ["min", "max", "default", "defaultRequest"].map(|key| amounts(limit.get(key)));
+                let chain =
+                    |limit: &Node| ["min", "max", "default", "defaultRequest"].map(|key| amounts(limit.get(key)));
                 Some(Support::DefaultRequests(limits.flat_map(chain).flatten().collect()))
             }
             ("node.k8s.io", "RuntimeClass") => Some(Support::RuntimeClass(RuntimeClass {

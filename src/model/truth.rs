@@ -12,7 +12,10 @@ pub enum Truth {
 
 impl Truth {
     pub fn all(answers: impl IntoIterator<Item = Truth>) -> Truth {
-        answers.into_iter().try_fold(Truth::Yes, |all, one| (one != Truth::No).then(|| all.min(one))).unwrap_or(Truth::No)
+        answers
+            .into_iter()
+            .try_fold(Truth::Yes, |all, one| (one != Truth::No).then(|| all.min(one)))
+            .unwrap_or(Truth::No)
     }
 
     pub fn any(answers: impl IntoIterator<Item = Truth>) -> Truth {

@@ -1,7 +1,9 @@
 //! One pod template, with how many pods it makes and how they are replaced.
 
 use super::kinds::follow;
-use super::{Controller, Kind, Label, Labels, Scheduling, Strategy, Toleration, api_group, decode, is_builtin_group, stray};
+use super::{
+    Controller, Kind, Label, Labels, Scheduling, Strategy, Toleration, api_group, decode, is_builtin_group, stray,
+};
 use crate::finding::ObjectId;
 use crate::text::{Located, Span};
 use crate::yaml::Node;
@@ -60,7 +62,9 @@ impl Workload {
         let mut found = Vec::new();
         for holder in follow(object, &row.holder) {
             for template in follow(holder, &row.template) {
-                found.extend(template.get("spec").map(|spec| Workload::of_template(id, object, row, holder, template, spec)));
+                found.extend(
+                    template.get("spec").map(|spec| Workload::of_template(id, object, row, holder, template, spec)),
+                );
             }
         }
         found
@@ -132,7 +136,9 @@ impl Workload {
         let has_image = containers.iter().any(|container| container.get("image").is_some());
         let marks = [self.holder.get("selector"), self.template.at(&["metadata", "labels"])];
         match self.controller {
-            Controller::Deployment | Controller::StatefulSet | Controller::DaemonSet | Controller::ReplicaSet if self.is_builtin() => {
+            Controller::Deployment | Controller::StatefulSet | Controller::DaemonSet | Controller::ReplicaSet
+                if self.is_builtin() =>
+            {
                 // Containers at the wrong level are a broken workload, not a patch.
                 let is_broken = marks.iter().all(Option::is_some) && !self.scheduling.faults.is_empty();
                 !is_broken && (containers.is_empty() || marks.iter().flatten().count() < if has_image { 1 } else { 2 })
@@ -149,17 +155,23 @@ fn replicas(row: &Kind, holder: &Node, template: &Node) -> (Replicas, Option<Loc
     };
     if row.controller == Controller::Knative {
         let scale = |names: [&str; 2]| {
-            let annotation = |name: &&str| template.at(&["metadata", "annotations", &format!("autoscaling.knative.dev/{name}")]);
+            let annotation =
+                |name: &&str| template.at(&["metadata", "annotations", &format!("autoscaling.knative.dev/{name}")]);
             bound(names.iter().find_map(annotation)).filter(|count| count.value > 0)
         };
-        return (scale(["min-scale", "minScale"]).map_or(Replicas::Default, Replicas::Count), scale(["max-scale", "maxScale"]));
+        return (
+            scale(["min-scale", "minScale"]).map_or(Replicas::Default, Replicas::Count),
+            scale(["max-scale", "maxScale"]),
+        );
     }
     let mut product = Replicas::Default;
     for path in row.counts.iter() {
         let mut factor = Replicas::read(follow(holder, path).first().copied());
         if let Some(prefix) = path.strip_suffix("parallelism") {
             factor = match Replicas::read(follow(holder, &format!("{prefix}completions")).first().copied()) {
-                Replicas::Count(most) if factor.count().is_some_and(|count| most.value < count) => Replicas::Count(most),
+                Replicas::Count(most) if factor.count().is_some_and(|count| most.value < count) => {
+                    Replicas::Count(most)
+                }
                 Replicas::Unknown => Replicas::Unknown,
                 _ => factor,
             };
@@ -167,7 +179,9 @@ fn replicas(row: &Kind, holder: &Node, template: &Node) -> (Replicas, Option<Loc
         product = match (product, factor) {
             (Replicas::Unknown, _) | (_, Replicas::Unknown) => Replicas::Unknown,
             (Replicas::Default, only) | (only, Replicas::Default) => only,
-            (Replicas::Count(a), Replicas::Count(b)) => Replicas::Count(Located::new(a.saturating_mul(b.value), &a.span)),
+            (Replicas::Count(a), Replicas::Count(b)) => {
+                Replicas::Count(Located::new(a.saturating_mul(b.value), &a.span))
+            }
         };
     }
     // Ray writes the largest integer for "no limit".
@@ -194,7 +208,9 @@ fn pod_labels(id: &ObjectId, row: &Kind, holder: &Node, template: &Node) -> Labe
     let mut add = |keys: &[&str], label: Label| keys.iter().for_each(|key| labels.set(key, label.clone()));
     add(revision_label(row.controller).as_slice(), Label::Revision);
     match row.controller {
-        Controller::StatefulSet => add(&["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"], Label::Unique),
+        Controller::StatefulSet => {
+            add(&["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"], Label::Unique)
+        }
         Controller::DaemonSet => add(&["pod-template-generation"], Label::Any),
         Controller::DeploymentConfig => add(&["deploymentconfig"], name),
         Controller::Knative => add(&["serving.knative.dev/service", "serving.knative.dev/configuration"], name),

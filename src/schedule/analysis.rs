@@ -8,7 +8,7 @@ use super::components::{self, Pressure, Strain};
 use super::explain::{Explanation, explain, last_that_holds};
 use super::judge::Judge;
 use super::scenario::Scenario;
-use super::{Assume, Constraint, Members, Order, Remedy, Verdict, World};
+use super::{Assume, Constraint, ELSEWHERE, Members, Order, Remedy, Verdict, World};
 use crate::cluster::Cluster;
 use crate::limits;
 use crate::model::{Pull, Truth, is_extended_resource};
@@ -65,9 +65,13 @@ impl Analysis {
         if (0..world.pods.len()).any(|pod| defaults_matter(world, pod)) {
             let assuming = World::new(members, world.version, Assume::Defaults);
             let mut found = Analyst::new(&assuming, cluster).run().failures;
-            found.retain(|_, failures| failures.iter().all(|failure| !failure.members.iter().any(|&pod| analysis.has_failed(pod))));
+            found.retain(|_, failures| {
+                failures.iter().all(|failure| !failure.members.iter().any(|&pod| analysis.has_failed(pod)))
+            });
             for (pod, mut failures) in found {
-                failures.iter_mut().for_each(|failure| failure.caveat = failure.caveat.or(Some(Caveat::AssumesDefaults)));
+                failures
+                    .iter_mut()
+                    .for_each(|failure| failure.caveat = failure.caveat.or(Some(Caveat::AssumesDefaults)));
                 analysis.failures.insert(pod, failures);
             }
         }
@@ -95,12 +99,17 @@ impl Analysis {
 
 fn defaults_matter(world: &World, index: usize) -> bool {
     let pod = &world.pods[index];
-    let looks_afar = pod.scheduling().pod_terms.iter().any(|term| term.is_required() && (!term.pods.namespaces.is_empty() || term.pods.namespace_selector.is_some()));
+    let looks_afar =
+        pod.scheduling().pod_terms.iter().any(|term| {
+            term.is_required() && (!term.pods.namespaces.is_empty() || term.pods.namespace_selector.is_some())
+        });
     pod.is_judged()
         && (looks_afar
             || pod.has_unseen_runtime
             || pod.requests.keys().any(|name| is_extended_resource(name))
-            || world.links[index].pods().any(|(other, _)| world.share_namespace(pod.workload, world.pods[other].workload) == Truth::Maybe))
+            || world.links[index]
+                .pods()
+                .any(|(other, _)| world.share_namespace(pod.workload, world.pods[other].workload) == Truth::Maybe))
 }
 
 struct Analyst<'a> {
@@ -112,7 +121,8 @@ struct Analyst<'a> {
 impl<'a> Analyst<'a> {
     fn new(world: &'a World<'a>, cluster: Option<&'a Cluster>) -> Analyst<'a> {
         let all = 0..world.pods.len();
-        let running: Vec<usize> = all.clone().filter(|&pod| world.pods[pod].is_judged() && !world.pods[pod].is_idle()).collect();
+        let running: Vec<usize> =
+            all.clone().filter(|&pod| world.pods[pod].is_judged() && !world.pods[pod].is_idle()).collect();
         let pressure = Pressure::new(world, &running);
         let strain = |pod: usize| {
             let cluster = cluster.filter(|_| world.pods[pod].is_judged());
@@ -125,12 +135,16 @@ impl<'a> Analyst<'a> {
         let pods = &self.world.pods;
         let judged: Vec<usize> = (0..pods.len()).filter(|&pod| pods[pod].is_judged()).collect();
         let mut analysis = self.for_each(&judged, |&pod, found| self.judge_alone(pod, found));
-        let (together, idle): (Vec<usize>, Vec<usize>) = judged.iter().filter(|&&pod| !analysis.has_failed(pod)).partition(|&&pod| !pods[pod].is_idle());
+        let (together, idle): (Vec<usize>, Vec<usize>) =
+            judged.iter().filter(|&&pod| !analysis.has_failed(pod)).partition(|&&pod| !pods[pod].is_idle());
         let crowded: Vec<usize> = together.iter().copied().filter(|&pod| self.strains[pod].is_crowded).collect();
         let is_small = together.iter().map(|&pod| u64::from(pods[pod].count())).sum::<u64>() <= limits::SEARCHED_PODS;
-        let groups = components::split(self.world, &together, if is_small && !crowded.is_empty() { &together } else { &[] });
+        let groups =
+            components::split(self.world, &together, if is_small && !crowded.is_empty() { &together } else { &[] });
         analysis.absorb(self.for_each(&groups, |group, found| self.judge_together(group, found)));
-        analysis.absorb(self.for_each(&idle, |&pod, found| self.judge_maximum(&Scenario::of(self.world, [pod]), pod, found)));
+        analysis.absorb(
+            self.for_each(&idle, |&pod, found| self.judge_maximum(&Scenario::of(self.world, [pod]), pod, found)),
+        );
         if !is_small && !crowded.is_empty() {
             self.judge_crowd(&together, &crowded, &mut analysis);
         }
@@ -161,11 +175,16 @@ impl<'a> Analyst<'a> {
             let judge = Judge::new(self.world, cluster);
             match judge.verdict(scenario) {
                 Verdict::Impossible => {
-                    let explanation = explain(&judge, scenario, kept, &|judge, trial| judge.verdict(trial) == Verdict::Impossible);
+                    let explanation =
+                        explain(&judge, scenario, kept, &|judge, trial| judge.verdict(trial) == Verdict::Impossible);
                     return Some(self.failure(&judge.afresh(), scenario, kept, explanation, None));
                 }
                 Verdict::Undecided if cluster.is_some() || self.cluster.is_none() => {
-                    found.undecided.extend(kept.map_or(scenario.pods().collect(), |pod| vec![pod]).into_iter().map(|pod| (pod, OUT_OF_STEPS)));
+                    found.undecided.extend(
+                        kept.map_or(scenario.pods().collect(), |pod| vec![pod])
+                            .into_iter()
+                            .map(|pod| (pod, OUT_OF_STEPS)),
+                    );
                 }
                 Verdict::Undecided | Verdict::Possible => {}
             }
@@ -187,14 +206,29 @@ impl<'a> Analyst<'a> {
         Some(self.failure(&judge, scenario, Some(stuck), explanation, Some(order)))
     }
 
-    fn failure(&self, judge: &Judge, scenario: &Scenario, kept: Option<usize>, explanation: Explanation, order: Option<Order>) -> (usize, Failure) {
+    fn failure(
+        &self,
+        judge: &Judge,
+        scenario: &Scenario,
+        kept: Option<usize>,
+        explanation: Explanation,
+        order: Option<Order>,
+    ) -> (usize, Failure) {
         let Explanation { members, constraints, remedies } = explanation;
         let pods = &self.world.pods;
         let blame = |&index: &usize| {
             let (pod, own) = (&pods[index], constraints.iter().filter(|(owner, _)| *owner == index));
             let is_drawn = own.clone().any(|(_, one)| matches!(one, Constraint::PodTerm(at) if pod.scheduling().pod_terms[*at].pull == Pull::Affinity));
             let victims = members.iter().filter(|&&other| pod.may_preempt(&pods[other])).count();
-            (!pod.workload.finishes(), !is_drawn, victims, pod.workload.is_daemon_set(), own.count(), &pod.workload.id)
+            (
+                pod.sources[0] == ELSEWHERE,
+                !pod.workload.finishes(),
+                !is_drawn,
+                victims,
+                pod.workload.is_daemon_set(),
+                own.count(),
+                &pod.workload.id,
+            )
         };
         let subject = kept.or_else(|| members.iter().copied().min_by_key(blame)).unwrap_or(scenario.members[0].pod);
         let mut conflict = Scenario { rollout: None, ..scenario.clone() };
@@ -202,15 +236,31 @@ impl<'a> Analyst<'a> {
         let wanted = conflict.members.iter().find(|member| member.pod == subject).map_or(1, |member| member.count);
         let fitting = match scenario.rollout.is_some() || order.is_some() || pods[subject].workload.is_daemon_set() {
             true => wanted,
-            false => last_that_holds(1, wanted - 1, |count| judge.verdict(&conflict.with_count(subject, count)) != Verdict::Impossible).unwrap_or(0),
+            false => last_that_holds(1, wanted - 1, |count| {
+                judge.verdict(&conflict.with_count(subject, count)) != Verdict::Impossible
+            })
+            .unwrap_or(0),
         };
         let stage = if scenario.rollout.is_some() { Stage::Rollout } else { Stage::Placement };
         let caveat = if pods[subject].is_idle() {
             Some(Caveat::Idle)
         } else {
-            (members.iter().any(|&pod| pods[pod].workload.finishes()) && (members.len() > 1 || fitting > 0)).then_some(Caveat::Finishes)
+            (members.iter().any(|&pod| pods[pod].workload.finishes()) && (members.len() > 1 || fitting > 0))
+                .then_some(Caveat::Finishes)
         };
-        (subject, Failure { stage, order, is_on_any_cluster: judge.cluster.is_none(), caveat, members, constraints, fitting, remedies })
+        (
+            subject,
+            Failure {
+                stage,
+                order,
+                is_on_any_cluster: judge.cluster.is_none(),
+                caveat,
+                members,
+                constraints,
+                fitting,
+                remedies,
+            },
+        )
     }
 
     fn judge_alone(&self, pod: usize, found: &mut Analysis) {
@@ -232,10 +282,15 @@ impl<'a> Analyst<'a> {
         for pod in staying.pods() {
             let near = self.neighbourhood(&staying, pod);
             if let Some(rolling) = near.rolling(self.world, pod) {
-                let alone = Scenario::of(self.world, [pod]).rolling(self.world, pod).filter(|_| rolling.members.len() > 1);
-                let proof = alone.and_then(|alone| self.prove(&alone, Some(pod), found)).or_else(|| self.prove(&rolling, Some(pod), found));
+                let alone =
+                    Scenario::of(self.world, [pod]).rolling(self.world, pod).filter(|_| rolling.members.len() > 1);
+                let proof = alone
+                    .and_then(|alone| self.prove(&alone, Some(pod), found))
+                    .or_else(|| self.prove(&rolling, Some(pod), found));
                 match proof.or_else(|| self.find_order(&rolling)) {
-                    Some((_, failure)) if failure.order.as_ref().is_some_and(|order| !order.is_likely) => unlikely.push((pod, failure)),
+                    Some((_, failure)) if failure.order.as_ref().is_some_and(|order| !order.is_likely) => {
+                        unlikely.push((pod, failure))
+                    }
                     Some((_, failure)) => found.add(pod, failure),
                     None => {}
                 }
@@ -255,12 +310,15 @@ impl<'a> Analyst<'a> {
     fn remove_conflicts(&self, scenario: &mut Scenario, found: &mut Analysis) {
         for _ in 0..MOST_CONFLICTS {
             let mut undecided = Analysis::default();
-            let mut conflict = (scenario.members.len() > 1).then(|| self.prove(scenario, None, &mut undecided)).flatten();
+            let mut conflict =
+                (scenario.members.len() > 1).then(|| self.prove(scenario, None, &mut undecided)).flatten();
             // What is too large as a whole may still hold a small conflict.
             if !undecided.undecided.is_empty() && scenario.members.len() > 2 {
                 conflict = scenario.pods().find_map(|pod| {
                     let near = self.neighbours(scenario, pod);
-                    (1..scenario.members.len()).contains(&(near.members.len() - 1)).then(|| self.prove(&near, None, &mut Analysis::default()))?
+                    (1..scenario.members.len())
+                        .contains(&(near.members.len() - 1))
+                        .then(|| self.prove(&near, None, &mut Analysis::default()))?
                 });
             }
             let Some((pod, failure)) = conflict else { return found.absorb(undecided) };
@@ -277,14 +335,24 @@ impl<'a> Analyst<'a> {
     /// A pod with those that its own constraints look at. Members are in order of their index.
     fn neighbours(&self, scenario: &Scenario, pod: usize) -> Scenario {
         let is_member = |other: &usize| scenario.members.binary_search_by_key(other, |member| member.pod).is_ok();
-        let mut pods: Vec<usize> = self.world.links[pod].pods().map(|(other, _)| other).filter(is_member).take(MOST_ROLLED_TOGETHER).chain([pod]).collect();
+        let mut pods: Vec<usize> = self.world.links[pod]
+            .pods()
+            .map(|(other, _)| other)
+            .filter(is_member)
+            .take(MOST_ROLLED_TOGETHER)
+            .chain([pod])
+            .collect();
         pods.sort_unstable();
         pods.dedup();
         Scenario::of(self.world, pods)
     }
 
     fn judge_maximum(&self, scenario: &Scenario, pod: usize, found: &mut Analysis) {
-        let Some(most) = self.world.pods[pod].max_replicas.as_ref().filter(|most| most.value > self.world.pods[pod].count()) else { return };
+        let Some(most) =
+            self.world.pods[pod].max_replicas.as_ref().filter(|most| most.value > self.world.pods[pod].count())
+        else {
+            return;
+        };
         let mut scaled = scenario.with_count(pod, most.value);
         scaled.members.retain(|member| !self.world.pods[pod].may_preempt(&self.world.pods[member.pod]));
         if let Some((_, failure)) = self.prove(&scaled, Some(pod), found) {
@@ -295,9 +363,23 @@ impl<'a> Analyst<'a> {
     /// A set too large to search: each crowded workload beside the DaemonSets, then the sums of all.
     fn judge_crowd(&self, together: &[usize], crowded: &[usize], found: &mut Analysis) {
         let pods = &self.world.pods;
-        let staying: Vec<usize> = together.iter().copied().filter(|&pod| !pods[pod].workload.finishes() && !found.has_failed(pod)).collect();
-        let daemons: Vec<usize> = staying.iter().copied().filter(|&pod| pods[pod].workload.is_daemon_set()).take(MOST_ROLLED_TOGETHER).collect();
-        let tight: Vec<usize> = crowded.iter().copied().filter(|&pod| !pods[pod].workload.is_daemon_set() && !self.strains[pod].has_room_to_spare && staying.binary_search(&pod).is_ok()).collect();
+        let staying: Vec<usize> =
+            together.iter().copied().filter(|&pod| !pods[pod].workload.finishes() && !found.has_failed(pod)).collect();
+        let daemons: Vec<usize> = staying
+            .iter()
+            .copied()
+            .filter(|&pod| pods[pod].workload.is_daemon_set())
+            .take(MOST_ROLLED_TOGETHER)
+            .collect();
+        let tight: Vec<usize> = crowded
+            .iter()
+            .copied()
+            .filter(|&pod| {
+                !pods[pod].workload.is_daemon_set()
+                    && !self.strains[pod].has_room_to_spare
+                    && staying.binary_search(&pod).is_ok()
+            })
+            .collect();
         let beside_daemons = self.for_each(&tight, |&pod, found| {
             let scenario = Scenario::of(self.world, daemons.iter().copied().chain([pod]));
             match (!daemons.is_empty()).then(|| self.prove(&scenario, None, &mut Analysis::default())).flatten() {
@@ -307,7 +389,10 @@ impl<'a> Analyst<'a> {
         });
         found.absorb(beside_daemons);
         let all = Scenario::of(self.world, staying.into_iter().filter(|&pod| !found.has_failed(pod)));
-        if let Some((pod, failure)) = (!tight.is_empty() && all.members.len() > 1).then(|| self.prove(&all, None, &mut Analysis::default())).flatten() {
+        if let Some((pod, failure)) = (!tight.is_empty() && all.members.len() > 1)
+            .then(|| self.prove(&all, None, &mut Analysis::default()))
+            .flatten()
+        {
             found.add(pod, failure);
         }
     }

@@ -15,7 +15,8 @@ pub fn split(world: &World, pods: &[usize], joined: &[usize]) -> Vec<Vec<usize>>
     let mut parents: HashMap<usize, usize> = pods.iter().map(|&pod| (pod, pod)).collect();
     let mut first_on_port: HashMap<i64, usize> = HashMap::new();
     for &pod in pods {
-        let on_ports: Vec<usize> = world.pods[pod].ports.iter().map(|port| *first_on_port.entry(port.number).or_insert(pod)).collect();
+        let on_ports: Vec<usize> =
+            world.pods[pod].ports.iter().map(|port| *first_on_port.entry(port.number).or_insert(pod)).collect();
         let linked = world.links[pod].pods().filter(|(_, answer)| answer.is_certain()).map(|(other, _)| other);
         linked.chain(on_ports).for_each(|other| join(&mut parents, pod, other));
     }
@@ -72,13 +73,17 @@ impl<'a> Pressure<'a> {
         let extra = u64::from(own.max_replicas.as_ref().map_or(0, |most| most.value).max(own.count()));
         let mut strain = Strain { is_crowded: false, has_room_to_spare: true, is_optimistic: false };
         for problem in judge.problems(&scenario, cluster) {
-            let shares = problem.resources.iter().map(|resource| self.by_resource.get(&**resource).copied().unwrap_or_default());
+            let shares =
+                problem.resources.iter().map(|resource| self.by_resource.get(&**resource).copied().unwrap_or_default());
             let (mut load, reserved): (Vec<u64>, Vec<u64>) = shares.unzip();
-            load.iter_mut().zip(&problem.groups[0].requests).for_each(|(load, request)| *load = sum([*load, request.saturating_mul(extra)]));
+            load.iter_mut()
+                .zip(&problem.groups[0].requests)
+                .for_each(|(load, request)| *load = sum([*load, request.saturating_mul(extra)]));
             let filled = assurance::nodes_filled(&problem, 0, &load, &reserved);
             let has_room_to_spare = assurance::is_safe(&problem, filled.saturating_add(1));
             strain.has_room_to_spare &= has_room_to_spare;
-            strain.is_crowded |= filled > 0 && (!has_room_to_spare || world.links[pod].pods().next().is_some() || own.max_replicas.is_some());
+            strain.is_crowded |= filled > 0
+                && (!has_room_to_spare || world.links[pod].pods().next().is_some() || own.max_replicas.is_some());
             strain.is_optimistic |= problem.is_optimistic;
         }
         strain

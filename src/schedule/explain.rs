@@ -14,9 +14,19 @@ const MOST_TRIED_GROUPS: usize = 6;
 /// A change that the model was asked about, and that mends the scenario.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {
-    FewerReplicas { pod: usize, count: u32 },
-    MoreNodes { pool: Text, count: u32, new_values_of: Option<Text> },
-    Drop { pod: usize, constraint: Constraint },
+    FewerReplicas {
+        pod: usize,
+        count: u32,
+    },
+    MoreNodes {
+        pool: Text,
+        count: u32,
+        new_values_of: Option<Text>,
+    },
+    Drop {
+        pod: usize,
+        constraint: Constraint,
+    },
     /// `maxUnavailable: 1`; with `maxSurge: 0` for a DaemonSet.
     OneUnavailable,
     Recreate,
@@ -30,7 +40,12 @@ pub struct Explanation {
 }
 
 /// `fails` must hold for `scenario`. Nothing in the result can be left out and it still hold.
-pub fn explain(judge: &Judge, scenario: &Scenario, kept: Option<usize>, fails: &dyn Fn(&Judge, &Scenario) -> bool) -> Explanation {
+pub fn explain(
+    judge: &Judge,
+    scenario: &Scenario,
+    kept: Option<usize>,
+    fails: &dyn Fn(&Judge, &Scenario) -> bool,
+) -> Explanation {
     let mut smallest = scenario.clone();
     let is_small = scenario.members.len() <= MOST_SHRUNK_MEMBERS;
     let shrinking = judge.afresh();
@@ -40,7 +55,8 @@ pub fn explain(judge: &Judge, scenario: &Scenario, kept: Option<usize>, fails: &
             smallest = trial;
         }
     }
-    let mut constraints: Vec<(usize, Constraint)> = smallest.pods().flat_map(|pod| constraints_of(judge, pod).into_iter().map(move |one| (pod, one))).collect();
+    let mut constraints: Vec<(usize, Constraint)> =
+        smallest.pods().flat_map(|pod| constraints_of(judge, pod).into_iter().map(move |one| (pod, one))).collect();
     if constraints.len() <= MOST_SHRUNK_MEMBERS {
         let mut barest = smallest.clone();
         // From the back, so that of two sufficient causes the one about pods is kept.
@@ -60,7 +76,8 @@ pub fn explain(judge: &Judge, scenario: &Scenario, kept: Option<usize>, fails: &
 
 fn constraints_of(judge: &Judge, index: usize) -> Vec<Constraint> {
     let pod = &judge.world.pods[index];
-    let mut all: Vec<Constraint> = judge.world.links[index].0.iter().map(|(constraint, _)| constraint.clone()).collect();
+    let mut all: Vec<Constraint> =
+        judge.world.links[index].0.iter().map(|(constraint, _)| constraint.clone()).collect();
     all.extend((0..pod.ports.len()).map(Constraint::HostPort));
     all.extend(pod.node_name.as_ref().map(|_| Constraint::NodeName));
     all.extend((0..pod.scheduling().selector_requirements().len()).map(Constraint::NodeSelector));
@@ -69,7 +86,9 @@ fn constraints_of(judge: &Judge, index: usize) -> Vec<Constraint> {
     if let Some(cluster) = judge.cluster {
         all.extend(pod.requests.keys().cloned().map(Constraint::Request));
         for (view, _) in cluster.groups.iter().flat_map(|group| NodeView::split(group, &[])) {
-            taint_toleration::examine(judge.world, pod, &view, &mut |taint, answer| all.extend((answer == Truth::No).then_some(taint)));
+            taint_toleration::examine(judge.world, pod, &view, &mut |taint, answer| {
+                all.extend((answer == Truth::No).then_some(taint))
+            });
         }
     }
     all.sort();
@@ -97,13 +116,17 @@ fn remedies(judge: &Judge, scenario: &Scenario, constraints: &[(usize, Constrain
     if let Some(rollout) = scenario.rollout {
         remedies = strategies(judge, scenario, rollout);
     } else {
-        for member in scenario.members.iter().filter(|member| !judge.world.pods[member.pod].workload.is_daemon_set()).take(3) {
-            let most = last_that_holds(1, member.count - 1, |count| works(judge, &scenario.with_count(member.pod, count)));
+        for member in
+            scenario.members.iter().filter(|member| !judge.world.pods[member.pod].workload.is_daemon_set()).take(3)
+        {
+            let most =
+                last_that_holds(1, member.count - 1, |count| works(judge, &scenario.with_count(member.pod, count)));
             remedies.extend(most.map(|count| Remedy::FewerReplicas { pod: member.pod, count }));
         }
     }
     remedies.extend(more_nodes(judge, scenario, constraints));
-    let mending = constraints.iter().take(8).filter(|(pod, constraint)| works(judge, &scenario.without(*pod, constraint)));
+    let mending =
+        constraints.iter().take(8).filter(|(pod, constraint)| works(judge, &scenario.without(*pod, constraint)));
     remedies.extend(mending.map(|(pod, constraint)| Remedy::Drop { pod: *pod, constraint: constraint.clone() }));
     remedies
 }
@@ -117,11 +140,15 @@ fn strategies(judge: &Judge, scenario: &Scenario, rollout: Rollout) -> Vec<Remed
     if let Update::Rolling { surge, .. } = rollout.update
         && workload.controller != Controller::StatefulSet
     {
-        trials.push((Remedy::OneUnavailable, Rollout { update: Update::Rolling { surge, unavailable: Portion::Count(1) }, ..rollout }));
+        trials.push((
+            Remedy::OneUnavailable,
+            Rollout { update: Update::Rolling { surge, unavailable: Portion::Count(1) }, ..rollout },
+        ));
         trials.push((Remedy::PerRevision, Rollout { is_per_revision: true, ..rollout }));
     }
     let mends = |rollout: Rollout| works(judge, &Scenario { rollout: Some(rollout), ..scenario.clone() });
-    let mut found: Vec<Remedy> = trials.iter().filter(|(_, trial)| mends(*trial)).map(|(remedy, _)| remedy.clone()).collect();
+    let mut found: Vec<Remedy> =
+        trials.iter().filter(|(_, trial)| mends(*trial)).map(|(remedy, _)| remedy.clone()).collect();
     if found.is_empty() && !trials.is_empty() && mends(Rollout { update: Update::Recreate, ..rollout }) {
         found.push(Remedy::Recreate);
     }
@@ -134,7 +161,9 @@ fn more_nodes(judge: &Judge, scenario: &Scenario, constraints: &[(usize, Constra
     let topology_key = |(pod, constraint): &(usize, Constraint)| {
         let scheduling = judge.world.pods[*pod].scheduling();
         match *constraint {
-            Constraint::PodTerm(index) if scheduling.pod_terms[index].pull == Pull::AntiAffinity => Some(&scheduling.pod_terms[index].pods),
+            Constraint::PodTerm(index) if scheduling.pod_terms[index].pull == Pull::AntiAffinity => {
+                Some(&scheduling.pod_terms[index].pods)
+            }
             Constraint::Spread(index) => Some(&scheduling.spreads[index].pods),
             _ => None,
         }
@@ -143,12 +172,21 @@ fn more_nodes(judge: &Judge, scenario: &Scenario, constraints: &[(usize, Constra
     let wider = constraints.iter().filter_map(topology_key).find(|key| &**key != keys::HOSTNAME);
     let takes_a_member = |like: &usize| {
         let views = NodeView::split(&cluster.groups[*like], &[]);
-        scenario.pods().any(|pod| views.iter().any(|(view, _)| survey::fit(judge.world, &judge.world.pods[pod], view).is_possible()))
+        scenario.pods().any(|pod| {
+            views.iter().any(|(view, _)| survey::fit(judge.world, &judge.world.pods[pod], view).is_possible())
+        })
     };
-    let groups: Vec<usize> = (0..cluster.groups.len()).filter(|&like| cluster.groups[like].size != Size::UpTo(None)).filter(takes_a_member).take(MOST_TRIED_GROUPS).collect();
+    let groups: Vec<usize> = (0..cluster.groups.len())
+        .filter(|&like| cluster.groups[like].size != Size::UpTo(None))
+        .filter(takes_a_member)
+        .take(MOST_TRIED_GROUPS)
+        .collect();
     [None, wider].into_iter().enumerate().filter(|(index, key)| *index == 0 || key.is_some()).find_map(|(_, key)| {
         groups.iter().find_map(|&like| {
-            let is_enough = |count: u32| judge.verdict(&scenario.with_nodes(NodeChange::Added { like, count, new_values_of: key.clone() })) == Verdict::Possible;
+            let is_enough = |count: u32| {
+                judge.verdict(&scenario.with_nodes(NodeChange::Added { like, count, new_values_of: key.clone() }))
+                    == Verdict::Possible
+            };
             is_enough(most).then_some(())?;
             let count = last_that_holds(1, most, |count| !is_enough(count)).map_or(1, |short| short + 1);
             Some(Remedy::MoreNodes { pool: cluster.groups[like].pool.clone(), count, new_values_of: key.clone() })

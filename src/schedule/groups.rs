@@ -13,7 +13,8 @@ use crate::model::{Pull, Truth};
 use crate::text::Text;
 
 pub fn build<'a>(world: &World, scenario: &Scenario) -> Problem<'a> {
-    let mut resources: Vec<Text> = scenario.pods().flat_map(|pod| world.pods[pod].requests.keys().cloned()).chain([PODS.into()]).collect();
+    let mut resources: Vec<Text> =
+        scenario.pods().flat_map(|pod| world.pods[pod].requests.keys().cloned()).chain([PODS.into()]).collect();
     resources.sort();
     resources.dedup();
     let group = |member: &Member| {
@@ -91,7 +92,9 @@ impl Builder<'_, '_> {
 
     fn matched(&mut self, group: usize, others: &Matches, own: impl Fn(Revisions) -> Truth) -> Matched {
         let pod = self.problem.groups[group].pod;
-        let own = self.groups_of[&pod].iter().map(|&kin| (Some(kin), own(if kin == group { Revisions::Same } else { Revisions::Different })));
+        let own = self.groups_of[&pod]
+            .iter()
+            .map(|&kin| (Some(kin), own(if kin == group { Revisions::Same } else { Revisions::Different })));
         let foreign = others.pods.iter().flat_map(|(other, answer)| match self.groups_of.get(other) {
             Some(groups) => groups.iter().map(|&group| (Some(group), *answer)).collect(),
             None => vec![(None, *answer)],
@@ -116,12 +119,17 @@ impl Builder<'_, '_> {
         let is_per_revision = scenario.rollout.is_some_and(|rollout| rollout.pod == pod && rollout.is_per_revision);
         let apart = |revisions: Revisions| Truth::from(!is_per_revision || revisions == Revisions::Same);
         let mut attractions: Vec<(usize, &Matches)> = Vec::new();
-        for (constraint, others) in world.links[pod].0.iter().filter(|(constraint, _)| scenario.keeps(pod, constraint)) {
+        for (constraint, others) in world.links[pod].0.iter().filter(|(constraint, _)| scenario.keeps(pod, constraint))
+        {
             match *constraint {
-                Constraint::PodTerm(index) if workload.scheduling.pod_terms[index].pull == Pull::Affinity => attractions.push((index, others)),
+                Constraint::PodTerm(index) if workload.scheduling.pod_terms[index].pull == Pull::Affinity => {
+                    attractions.push((index, others))
+                }
                 Constraint::PodTerm(index) => {
                     let pods = &workload.scheduling.pod_terms[index].pods;
-                    let own = |revisions: Revisions| inter_pod::selects(world, pods, workload, workload, revisions).min(apart(revisions));
+                    let own = |revisions: Revisions| {
+                        inter_pod::selects(world, pods, workload, workload, revisions).min(apart(revisions))
+                    };
                     for other in self.matched(group, others, own).groups {
                         self.separate(group, other, &pods.topology_key);
                     }
@@ -129,11 +137,21 @@ impl Builder<'_, '_> {
                 // A DaemonSet's pod is tied to one node, which is then its only domain.
                 Constraint::Spread(index) if !is_daemon && !skips_scheduler => {
                     let spread = &workload.scheduling.spreads[index];
-                    let own = |revisions: Revisions| inter_pod::counts(world, spread, workload, workload, revisions).min(apart(revisions));
+                    let own = |revisions: Revisions| {
+                        inter_pod::counts(world, spread, workload, workload, revisions).min(apart(revisions))
+                    };
                     let matched = self.matched(group, others, own);
                     if !matched.is_open && !matched.groups.is_empty() {
-                        let (key, max_skew, min_domains) = (self.key(&spread.pods.topology_key), spread.max_skew.into(), spread.min_domains.into());
-                        self.problem.spreads.push(SpreadRule { group, index, key, max_skew, min_domains, counted: matched.groups });
+                        let (key, max_skew, min_domains) =
+                            (self.key(&spread.pods.topology_key), spread.max_skew.into(), spread.min_domains.into());
+                        self.problem.spreads.push(SpreadRule {
+                            group,
+                            index,
+                            key,
+                            max_skew,
+                            min_domains,
+                            counted: matched.groups,
+                        });
                     }
                 }
                 _ => {}
@@ -161,11 +179,15 @@ impl Builder<'_, '_> {
         let workload = world.pods[self.problem.groups[group].pod].workload;
         let selections = || terms.iter().map(|(index, _)| &workload.scheduling.pod_terms[*index].pods);
         let meets_all = |other: usize, revisions: Revisions| {
-            Truth::all(selections().map(|pods| inter_pod::selects(world, pods, workload, world.pods[other].workload, revisions)))
+            Truth::all(
+                selections()
+                    .map(|pods| inter_pod::selects(world, pods, workload, world.pods[other].workload, revisions)),
+            )
         };
         let pods = first.pods.iter().map(|&(other, _)| (other, meets_all(other, Revisions::Same))).collect();
         let own = self.problem.groups[group].pod;
-        let matched = self.matched(group, &Matches { pods, is_cut: first.is_cut }, |revisions| meets_all(own, revisions));
+        let matched =
+            self.matched(group, &Matches { pods, is_cut: first.is_cut }, |revisions| meets_all(own, revisions));
         // With no target in the set there may be one elsewhere, which a rule of its own reports.
         if !matched.is_open && !matched.groups.is_empty() {
             let keys = selections().map(|pods| self.key(&pods.topology_key)).collect();

@@ -52,8 +52,10 @@ impl<'a> PodIndex<'a> {
         let by_requirement = known.filter_map(|requirement| {
             Some(self.postings(requirement.key(), requirement.allowed()?.iter().map(|value| &*value.value)))
         });
-        let by_namespace = namespace.filter(|name| !is_placeholder(name)).map(|name| self.postings(NAMESPACE, [name].into_iter()));
-        let fewest = by_requirement.chain(by_namespace).min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>());
+        let by_namespace =
+            namespace.filter(|name| !is_placeholder(name)).map(|name| self.postings(NAMESPACE, [name].into_iter()));
+        let fewest =
+            by_requirement.chain(by_namespace).min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>());
         fewest.unwrap_or_else(|| vec![&self.all]).into_iter().flatten().copied()
     }
 

@@ -54,15 +54,22 @@ impl<'a> Judge<'a> {
         let mut focuses: Vec<&Text> = base.keys[NODE + 1..].iter().collect();
         // Pods that must share a node must agree on its labels.
         if base.groups.iter().any(|group| group.affinity.is_some()) {
-            let requirements = scenario.pods().flat_map(|pod| self.world.pods[pod].scheduling().hard_node_requirements());
-            let named: Vec<&Text> = requirements.map(|requirement| &requirement.key.value).filter(|key| !key.is_empty()).collect();
-            let mut repeated: Vec<&Text> = named.iter().copied().filter(|key| !focuses.contains(key) && named.iter().filter(|other| other == &key).count() > 1).collect();
+            let requirements =
+                scenario.pods().flat_map(|pod| self.world.pods[pod].scheduling().hard_node_requirements());
+            let named: Vec<&Text> =
+                requirements.map(|requirement| &requirement.key.value).filter(|key| !key.is_empty()).collect();
+            let mut repeated: Vec<&Text> = named
+                .iter()
+                .copied()
+                .filter(|key| !focuses.contains(key) && named.iter().filter(|other| other == &key).count() > 1)
+                .collect();
             repeated.sort();
             repeated.dedup();
             focuses.extend(repeated);
         }
         focuses.retain(|key| cluster.groups.iter().any(|group| layout::is_open(group.label(key))));
-        let complete = |base: Problem<'c>, focus: Option<&Text>| layout::complete(base, self.world, scenario, cluster, focus);
+        let complete =
+            |base: Problem<'c>, focus: Option<&Text>| layout::complete(base, self.world, scenario, cluster, focus);
         match focuses.is_empty() {
             true => vec![complete(base, None)],
             false => focuses.into_iter().take(MOST_FOCUSES).map(|focus| complete(base.clone(), Some(focus))).collect(),
@@ -99,8 +106,17 @@ impl<'a> Judge<'a> {
         let stuck = problem.groups[end.stuck].pod;
         let step = |played: &simulate::Move| {
             let view = &problem.classes[played.class].view;
-            let node = node_title(view.group, view.name.or(view.group.names.get(played.ordinal)).map(|node| &node.name), played.ordinal);
-            Step { pod: problem.groups[played.group].pod, node, is_new: problem.is_new(played.group), is_removal: played.is_removal }
+            let node = node_title(
+                view.group,
+                view.name.or(view.group.names.get(played.ordinal)).map(|node| &node.name),
+                played.ordinal,
+            );
+            Step {
+                pod: problem.groups[played.group].pod,
+                node,
+                is_new: problem.is_new(played.group),
+                is_removal: played.is_removal,
+            }
         };
         let can_preempt = scenario.pods().any(|other| self.world.pods[stuck].may_preempt(&self.world.pods[other]));
         Some(Order { steps: end.moves.iter().map(step).collect(), stuck, is_likely: end.is_likely && !can_preempt })

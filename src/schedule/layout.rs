@@ -25,7 +25,13 @@ struct Batch<'a> {
     exists: bool,
 }
 
-pub fn complete<'a>(problem: Problem<'a>, world: &World, scenario: &Scenario, cluster: &'a Cluster, focus: Option<&Text>) -> Problem<'a> {
+pub fn complete<'a>(
+    problem: Problem<'a>,
+    world: &World,
+    scenario: &Scenario,
+    cluster: &'a Cluster,
+    focus: Option<&Text>,
+) -> Problem<'a> {
     let pods: Vec<&Pod> = scenario.pods().map(|pod| &world.pods[pod]).collect();
     let mut batches = batches(scenario, cluster, &pods);
     if let Some(key) = focus {
@@ -35,7 +41,9 @@ pub fn complete<'a>(problem: Problem<'a>, world: &World, scenario: &Scenario, cl
         world,
         scenario,
         // Unknown taints could keep a DaemonSet off the very nodes that another pod tolerates.
-        has_tolerant_pod: pods.iter().any(|pod| !pod.workload.is_daemon_set() && (!pod.scheduling().tolerations.is_empty() || pod.node_name.is_some())),
+        has_tolerant_pod: pods.iter().any(|pod| {
+            !pod.workload.is_daemon_set() && (!pod.scheduling().tolerations.is_empty() || pod.node_name.is_some())
+        }),
         shared: HashMap::new(),
         open_keys: Vec::new(),
         unsure_daemons: Vec::new(),
@@ -73,15 +81,23 @@ fn batches<'a>(scenario: &Scenario, cluster: &'a Cluster, pods: &[&Pod]) -> Vec<
     }
     if let Some(NodeChange::Added { like, count, new_values_of }) = &scenario.nodes {
         let settled = new_values_of.clone().map(|key| (key, Label::Other));
-        add(NodeView { group: &cluster.groups[*like], name: None, settled, is_cordoned: false }, u64::from(*count), false);
+        add(
+            NodeView { group: &cluster.groups[*like], name: None, settled, is_cordoned: false },
+            u64::from(*count),
+            false,
+        );
     }
     batches
 }
 
 /// One batch for each value that an open label could have.
 fn settle<'a>(batch: Batch<'a>, key: &Text, pods: &[&Pod]) -> Vec<Batch<'a>> {
-    let named = pods.iter().flat_map(|pod| pod.scheduling().hard_node_requirements()).filter(|requirement| requirement.key() == &**key);
-    let mut values: Vec<Label> = named.flat_map(|requirement| requirement.values()).map(|value| Label::Is(value.value.clone())).collect();
+    let named = pods
+        .iter()
+        .flat_map(|pod| pod.scheduling().hard_node_requirements())
+        .filter(|requirement| requirement.key() == &**key);
+    let mut values: Vec<Label> =
+        named.flat_map(|requirement| requirement.values()).map(|value| Label::Is(value.value.clone())).collect();
     match batch.view.label(key) {
         _ if batch.view.settled.is_some() => return vec![batch],
         Label::OneOf(choices) => values = choices.iter().cloned().map(Label::Is).collect(),
@@ -92,7 +108,11 @@ fn settle<'a>(batch: Batch<'a>, key: &Text, pods: &[&Pod]) -> Vec<Batch<'a>> {
     values.retain(|value| !matches!(value, Label::Is(text) if is_placeholder(text)));
     values.sort();
     values.dedup();
-    let variant = |value: Label| Batch { view: NodeView { settled: Some((key.clone(), value)), ..batch.view.clone() }, exists: false, ..batch };
+    let variant = |value: Label| Batch {
+        view: NodeView { settled: Some((key.clone(), value)), ..batch.view.clone() },
+        exists: false,
+        ..batch
+    };
     values.into_iter().map(variant).collect()
 }
 
@@ -140,7 +160,10 @@ impl<'a> Layout<'_, 'a> {
             admits.push(fits.is_possible());
             wants.push(group.is_daemon && is_selected.is_certain());
         }
-        if !admits.contains(&true) && !wants.contains(&true) && !(exists && is_counted.iter().any(|answer| answer.is_certain())) {
+        if !admits.contains(&true)
+            && !wants.contains(&true)
+            && !(exists && is_counted.iter().any(|answer| answer.is_certain()))
+        {
             return;
         }
         let room = problem.resources.iter().map(|resource| node_resources::room(world, &view, resource)).collect();
@@ -178,7 +201,12 @@ impl<'a> Layout<'_, 'a> {
             if !traits.wants[index] || !traits.admits[index] || daemon.fitting(traits.room.iter().copied()) == 0 {
                 continue;
             }
-            traits.room.iter_mut().zip(&daemon.requests).filter(|(room, _)| **room < u64::MAX).for_each(|(room, request)| *room -= request);
+            traits
+                .room
+                .iter_mut()
+                .zip(&daemon.requests)
+                .filter(|(room, _)| **room < u64::MAX)
+                .for_each(|(room, request)| *room -= request);
             for conflict in daemon.conflicts.iter().filter(|conflict| traits.domains[conflict.key] != Domain::None) {
                 let other = &self.problem.groups[conflict.group];
                 traits.admits[conflict.group] &= other.is_daemon || !other.repels(index, conflict.key);
@@ -195,7 +223,8 @@ impl<'a> Layout<'_, 'a> {
         let classes = &problem.classes;
         // A DaemonSet that runs nowhere is no target, and the true one may be elsewhere.
         let is_unsure = |group: &usize| {
-            unsure_daemons.contains(group) || is_daemon[*group] && !classes.iter().any(|class| class.traits.wants[*group])
+            unsure_daemons.contains(group)
+                || is_daemon[*group] && !classes.iter().any(|class| class.traits.wants[*group])
         };
         for group in &mut problem.groups {
             group.affinity.take_if(|affinity| affinity.targets.iter().any(is_unsure));
@@ -203,10 +232,16 @@ impl<'a> Layout<'_, 'a> {
         }
         for at in (0..problem.spreads.len()).rev() {
             let rule = &problem.spreads[at];
-            let counts_others = rule.counted.iter().any(|&other| problem.groups[other].pod != problem.groups[rule.group].pod);
-            let may_count = |class: &Class| class.traits.is_counted[at] == Truth::Maybe || class.view.group.unlisted == Unlisted::Unknown;
+            let counts_others =
+                rule.counted.iter().any(|&other| problem.groups[other].pod != problem.groups[rule.group].pod);
+            let may_count = |class: &Class| {
+                class.traits.is_counted[at] == Truth::Maybe || class.view.group.unlisted == Unlisted::Unknown
+            };
             let is_blurred = counts_others && problem.classes.iter().any(may_count);
-            if open_keys.contains(&rule.key) || is_blurred || rule.counted.iter().any(|group| unsure_daemons.contains(group)) {
+            if open_keys.contains(&rule.key)
+                || is_blurred
+                || rule.counted.iter().any(|group| unsure_daemons.contains(group))
+            {
                 problem.spreads.remove(at);
                 problem.classes.iter_mut().for_each(|class| _ = class.traits.is_counted.remove(at));
             }

@@ -35,10 +35,19 @@ pub struct Rollout {
 #[derive(Clone, Debug)]
 pub enum NodeChange {
     /// More nodes like those of a group, perhaps each with a new value of a label.
-    Added { like: usize, count: u32, new_values_of: Option<Text> },
-    Cordoned { group: usize },
+    Added {
+        like: usize,
+        count: u32,
+        new_values_of: Option<Text>,
+    },
+    Cordoned {
+        group: usize,
+    },
     /// Every node that has this value is gone.
-    Lost { key: &'static str, value: Text },
+    Lost {
+        key: &'static str,
+        value: Text,
+    },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,7 +61,10 @@ pub struct Scenario {
 
 impl Scenario {
     pub fn of(world: &World, pods: impl IntoIterator<Item = usize>) -> Scenario {
-        Scenario { members: pods.into_iter().map(|pod| Member { pod, count: world.pods[pod].count() }).collect(), ..Scenario::default() }
+        Scenario {
+            members: pods.into_iter().map(|pod| Member { pod, count: world.pods[pod].count() }).collect(),
+            ..Scenario::default()
+        }
     }
 
     /// The next rollout of `pod`, without the pods that it could preempt. `None` if it has no rollouts.

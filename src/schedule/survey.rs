@@ -83,22 +83,27 @@ impl<'a> Survey<'a> {
     /// The most replicas that fit; `None` if nothing known limits them.
     pub fn ceiling(&self) -> Option<u64> {
         let judge = self.judge();
-        let bound = judge.problems(&self.alone(), self.cluster).iter().map(|problem| bounds::ceiling(problem, &[0])).min()?;
+        let bound =
+            judge.problems(&self.alone(), self.cluster).iter().map(|problem| bounds::ceiling(problem, &[0])).min()?;
         let most = u32::try_from(bound).ok()?;
         let may_fit = |count: u32| judge.verdict(&self.alone().with_count(self.pod, count)) != Verdict::Impossible;
         Some(last_that_holds(1, most, may_fit).unwrap_or(0).into())
     }
 
-    /// The first loss of one node after which the pods do not all fit.
-    pub fn fatal_node_loss(&self) -> Option<Loss> {
-        let judge = self.judge();
-        if judge.problems(&self.alone(), self.cluster).iter().all(|problem| assurance::is_safe(problem, 1)) {
+    /// The first loss of one node after which `count` pods do not fit.
+    pub fn fatal_node_loss(&self, count: u32) -> Option<Loss> {
+        let (judge, scenario) = (self.judge(), self.alone().with_count(self.pod, count));
+        if judge.problems(&scenario, self.cluster).iter().all(|problem| assurance::is_safe(problem, 1)) {
             return None;
         }
         let pod = &self.world.pods[self.pod];
-        let hosts = |group: &NodeGroup| NodeView::split(group, &[pod]).first().is_some_and(|(view, _)| self.fit(view).is_possible());
+        let hosts = |group: &NodeGroup| {
+            NodeView::split(group, &[pod]).first().is_some_and(|(view, _)| self.fit(view).is_possible())
+        };
         let fixed = self.cluster.groups.iter().enumerate().filter(|(_, group)| group.size.fixed() > 0 && hosts(group));
-        let mut fatal = fixed.filter(|&(group, _)| judge.verdict(&self.alone().with_nodes(NodeChange::Cordoned { group })) == Verdict::Impossible);
+        let mut fatal = fixed.filter(|&(group, _)| {
+            judge.verdict(&scenario.with_nodes(NodeChange::Cordoned { group })) == Verdict::Impossible
+        });
         fatal.next().map(|(_, group)| Loss::Node { pool: group.pool.clone() })
     }
 
@@ -116,7 +121,10 @@ impl<'a> Survey<'a> {
 
     pub fn fatal_zone_loss(&self) -> Option<Loss> {
         let judge = self.judge();
-        let is_fatal = |zone: &Text| judge.verdict(&self.alone().with_nodes(NodeChange::Lost { key: keys::ZONE, value: zone.clone() })) == Verdict::Impossible;
+        let is_fatal = |zone: &Text| {
+            judge.verdict(&self.alone().with_nodes(NodeChange::Lost { key: keys::ZONE, value: zone.clone() }))
+                == Verdict::Impossible
+        };
         self.zones().into_iter().find(is_fatal).map(Loss::Zone)
     }
 }

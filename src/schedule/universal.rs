@@ -9,7 +9,8 @@ use crate::yaml::placeholder::is_placeholder;
 
 /// One node for each name that the pods mention, and any number of others, all with any labels.
 pub fn cluster(world: &World, scenario: &Scenario) -> Cluster {
-    let mut named: Vec<(&str, &Text)> = scenario.pods().flat_map(|pod| node_affinity::named_nodes(&world.pods[pod])).collect();
+    let mut named: Vec<(&str, &Text)> =
+        scenario.pods().flat_map(|pod| node_affinity::named_nodes(&world.pods[pod])).collect();
     named.retain(|(_, name)| !is_placeholder(name));
     named.sort();
     named.dedup();
@@ -33,9 +34,13 @@ pub fn could_fail(world: &World, scenario: &Scenario) -> bool {
         let scheduling = pod.scheduling();
         let bounds_domains = scheduling.hard_node_requirements().any(|requirement| {
             let is_topology = scheduling.pod_selections().any(|pods| *pods.topology_key.value == *requirement.key());
-            requirement.allowed().is_some() && (is_topology || [keys::HOSTNAME, keys::NODE_NAME].contains(&requirement.key()))
+            requirement.allowed().is_some()
+                && (is_topology || [keys::HOSTNAME, keys::NODE_NAME].contains(&requirement.key()))
         });
         let daemon_matters = pod.workload.is_daemon_set() && (scenario.members.len() > 1 || scenario.rollout.is_some());
-        bounds_domains || daemon_matters || pod.node_name.is_some() || scheduling.required_pod_terms(Pull::Affinity).next().is_some()
+        bounds_domains
+            || daemon_matters
+            || pod.node_name.is_some()
+            || scheduling.required_pod_terms(Pull::Affinity).next().is_some()
     })
 }

@@ -9,7 +9,8 @@ use super::{PodIndex, node_affinity};
 use crate::cluster::Version;
 use crate::finding::ObjectId;
 use crate::model::{
-    Amounts, Containers, HostPort, Label, Labels, Replicas, RuntimeClass, Scaler, Scheduling, Support, Truth, Workload, add_amounts,
+    Amounts, Containers, HostPort, Label, Labels, Replicas, RuntimeClass, Scaler, Scheduling, Support, Truth, Workload,
+    add_amounts,
 };
 use crate::text::{Located, Text};
 
@@ -21,6 +22,9 @@ pub enum Assume {
     /// A missing namespace is `default`, an unseen one has no labels, and admission adds nothing. Good for warnings.
     Defaults,
 }
+
+/// The source of the pods that a shape file lists.
+pub const ELSEWHERE: usize = usize::MAX;
 
 /// The objects of a set, each with the index of its source.
 #[derive(Default)]
@@ -105,7 +109,8 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     pub fn new(members: &Members<'a>, version: Version, assume: Assume) -> World<'a> {
         let admission = Admission::new(members);
-        let last: HashMap<&ObjectId, &Workload> = members.workloads.iter().map(|(_, workload)| (&workload.id, *workload)).collect();
+        let last: HashMap<&ObjectId, &Workload> =
+            members.workloads.iter().map(|(_, workload)| (&workload.id, *workload)).collect();
         let resolve = |&(source, workload): &(usize, &'a Workload)| {
             let is_replaced = last.get(&workload.id).is_some_and(|last| last.object.span != workload.object.span)
                 && workload.object.at(&["metadata", "name"]).is_some();
@@ -123,7 +128,8 @@ impl<'a> World<'a> {
             version,
             namespaces: namespaces.collect(),
         };
-        world.links = (0..world.pods.len()).into_par_iter().with_min_len(64).map(|pod| Links::new(&world, pod)).collect();
+        world.links =
+            (0..world.pods.len()).into_par_iter().with_min_len(64).map(|pod| Links::new(&world, pod)).collect();
         world
     }
 
@@ -140,7 +146,10 @@ impl<'a> World<'a> {
     }
 
     pub fn namespace_labels(&self, name: Option<&str>) -> Labels {
-        let unseen = Labels { entries: Vec::new(), hidden_prefixes: if self.assume == Assume::Defaults { &[] } else { Labels::ANY_KEY } };
+        let unseen = Labels {
+            entries: Vec::new(),
+            hidden_prefixes: if self.assume == Assume::Defaults { &[] } else { Labels::ANY_KEY },
+        };
         let mut labels = name.and_then(|name| self.namespaces.get(name)).map_or(unseen, |&labels| labels.clone());
         labels.set("kubernetes.io/metadata.name", name.map_or(Label::Any, |name| Label::Is(name.into())));
         labels
@@ -161,11 +170,18 @@ struct Admission<'a> {
 impl<'a> Admission<'a> {
     fn new(members: &Members<'a>) -> Admission<'a> {
         let mut admission = Admission::default();
-        admission.priorities.extend([("system-cluster-critical", (2_000_000_000, true)), ("system-node-critical", (2_000_001_000, true))]);
+        admission.priorities.extend([
+            ("system-cluster-critical", (2_000_000_000, true)),
+            ("system-node-critical", (2_000_001_000, true)),
+        ]);
         for &(source, id, support) in &members.supports {
             match support {
-                Support::Scaler(scaler) => admission.scalers.entry(&scaler.target.name).or_default().push((source, scaler)),
-                Support::DefaultRequests(amounts) => _ = admission.default_requests.insert(id.namespace.as_deref(), (source, amounts)),
+                Support::Scaler(scaler) => {
+                    admission.scalers.entry(&scaler.target.name).or_default().push((source, scaler))
+                }
+                Support::DefaultRequests(amounts) => {
+                    _ = admission.default_requests.insert(id.namespace.as_deref(), (source, amounts))
+                }
                 Support::RuntimeClass(class) => _ = admission.runtimes.insert(&id.name, (source, class)),
                 Support::PriorityClass { value, is_default, preempts } => {
                     admission.priorities.extend(value.map(|value| (&*id.name, (value, *preempts))));
@@ -181,7 +197,11 @@ impl<'a> Admission<'a> {
         let named = self.scalers.get(&*id.name)?.iter().filter(|(_, scaler)| scaler.target.kind == id.kind);
         // Where only one of the two gives a namespace, they are very probably applied to the same.
         let is_near = |(_, scaler): &&(usize, &Scaler)| scaler.target.namespace.is_none() || id.namespace.is_none();
-        named.clone().find(|(_, scaler)| scaler.target.namespace == id.namespace).or_else(|| named.clone().find(is_near)).copied()
+        named
+            .clone()
+            .find(|(_, scaler)| scaler.target.namespace == id.namespace)
+            .or_else(|| named.clone().find(is_near))
+            .copied()
     }
 
     fn resolve(&self, source: usize, workload: &'a Workload, is_replaced: bool) -> Pod<'a> {
@@ -193,10 +213,14 @@ impl<'a> Admission<'a> {
         let mut requests = Containers(spec).requests(defaults.map_or(&Amounts::new(), |(_, amounts)| amounts));
         add_amounts(&mut requests, runtime.map(|(_, class)| class.overhead.clone()).unwrap_or_default());
         let (priority, preempts) = match word("priorityClassName").or(self.default_priority) {
-            Some(name) => self.priorities.get(name).map_or((Priority::Named(name.into()), true), |&(value, preempts)| (Priority::Value(value), preempts)),
+            Some(name) => self
+                .priorities
+                .get(name)
+                .map_or((Priority::Named(name.into()), true), |&(value, preempts)| (Priority::Value(value), preempts)),
             None => (Priority::Value(0), true),
         };
-        let node_name = word("nodeName").zip(spec.get("nodeName")).map(|(name, node)| Located::new(name.into(), &node.span));
+        let node_name =
+            word("nodeName").zip(spec.get("nodeName")).map(|(name, node)| Located::new(name.into(), &node.span));
         let unjudged = if !workload.has_pods() || node_name.is_some() {
             None
         } else if word("schedulerName").is_some_and(|name| name != "default-scheduler") {

@@ -13,7 +13,9 @@ const CHECKPOINT: usize = 1024;
 pub enum Origin {
     Disk(PathBuf),
     StandardInput,
-    /// The output of helm or kustomize.
+    /// What helm made of this template.
+    Template(PathBuf),
+    /// Other text that a program made.
     Rendered,
 }
 
@@ -52,7 +54,7 @@ impl File {
     pub fn disk_path(&self) -> Option<&Path> {
         match &self.origin {
             Origin::Disk(path) => Some(path),
-            Origin::StandardInput | Origin::Rendered => None,
+            Origin::StandardInput | Origin::Template(_) | Origin::Rendered => None,
         }
     }
 

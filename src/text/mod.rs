@@ -1,5 +1,6 @@
 //! Files, spans and positions.
 
+pub mod comment;
 mod encoding;
 mod file;
 pub mod phrase;

@@ -9,6 +9,7 @@ use super::build::Tree;
 use super::{Error, Node, Value, repair};
 use crate::text::{Encoding, File, Span};
 
+#[derive(Clone)]
 pub struct Document {
     pub span: Span,
     /// The `---` line above it, where kubectl refuses that line.
@@ -128,12 +129,21 @@ impl Document {
         std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err(Error::new(&self.span, "the YAML parser failed here")))
     }
 
-    /// The top-level `kind`, found without parsing. `None` unless it is written plainly.
-    pub fn plain_kind(&self) -> Option<&str> {
-        static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("\nkind:"));
+    /// The top-level `apiVersion` and `kind`, found without parsing. `None` unless both are written plainly.
+    pub fn plain_type(&self) -> Option<(&str, &str)> {
+        static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["\napiVersion:", "\nkind:"].map(Finder::new));
         let text = self.span.text();
-        let value = text.strip_prefix("kind:").or_else(|| Some(&text[KIND.find(text.as_bytes())? + 6..]))?;
-        let word = value.lines().next()?.split('#').next()?.trim().trim_matches(['"', '\'']);
-        (!word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric())).then_some(word)
+        let [version, kind] = FINDERS.each_ref().map(|finder| {
+            let key = finder.needle();
+            let start = if text.as_bytes().starts_with(&key[1..]) {
+                key.len() - 1
+            } else {
+                finder.find(text.as_bytes())? + key.len()
+            };
+            let word = text[start..].split(['\n', '\r', '#']).next()?.trim().trim_matches(['"', '\'']);
+            (!word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./-".contains(&byte)))
+                .then_some(word)
+        });
+        version.zip(kind)
     }
 }

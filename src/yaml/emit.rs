@@ -1,6 +1,6 @@
 //! A tree as text, for help and for fixes.
 
-use super::{Node, Value, scalar};
+use super::{Entry, Node, Value, scalar};
 
 /// How a string is written: bare where that reads back the same.
 pub fn string(text: &str) -> String {
@@ -40,21 +40,32 @@ fn one_line(node: &Node, write: fn(&str) -> String) -> String {
 
 /// In block style, one line an element, without line endings. Lists of scalars stay on a line.
 pub fn block(node: &Node) -> Vec<String> {
+    block_with(node, &|_| None)
+}
+
+/// `written` may supply an entry's lines as the user wrote them.
+pub fn block_with(node: &Node, written: &dyn Fn(&Entry) -> Option<Vec<String>>) -> Vec<String> {
     let is_inline = |node: &Node| node.entries().is_empty() && node.items().iter().all(Node::is_scalar);
     if is_inline(node) {
         return vec![flow(node)];
     }
     let mut lines = Vec::new();
     for item in node.items() {
-        let marked = block(item).into_iter().enumerate();
-        lines.extend(marked.map(|(index, line)| format!("{}{line}", if index == 0 { "- " } else { "  " })));
+        let mut own = block_with(item, written);
+        let comments = own.iter().take_while(|line| line.starts_with('#')).count();
+        lines.extend(own.drain(..comments));
+        lines.extend(
+            own.into_iter().enumerate().map(|(index, line)| format!("{}{line}", if index == 0 { "- " } else { "  " })),
+        );
     }
     for entry in node.entries() {
-        if is_inline(&entry.value) {
+        if let Some(own) = written(entry) {
+            lines.extend(own);
+        } else if is_inline(&entry.value) {
             lines.push(format!("{}: {}", string(entry.name()), flow(&entry.value)));
         } else {
             lines.push(format!("{}:", string(entry.name())));
-            lines.extend(block(&entry.value).into_iter().map(|line| format!("  {line}")));
+            lines.extend(block_with(&entry.value, written).into_iter().map(|line| format!("  {line}")));
         }
     }
     lines

@@ -11,6 +11,7 @@ pub mod strict;
 #[cfg(test)]
 mod tests;
 
+pub use build::Tree;
 pub use document::{Document, documents, embedded, first_document};
 pub use node::{Entry, Mapping, Node, Value};
 

@@ -207,6 +207,19 @@ impl Node {
         }
     }
 
+    pub fn children_mut(&mut self) -> Vec<&mut Node> {
+        match &mut self.value {
+            Value::List(items) => Arc::make_mut(items).iter_mut().collect(),
+            Value::Map(mapping) => Arc::make_mut(mapping).entries.iter_mut().map(|entry| &mut entry.value).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether any string in the tree passes `test`.
+    pub fn has_string(&self, test: &impl Fn(&str) -> bool) -> bool {
+        self.as_str().is_some_and(test) || self.children().any(|child| child.has_string(test))
+    }
+
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
         let index = self.entries().iter().position(|entry| entry.name() == key)?;
         Some(&mut self.entries_mut()?[index].value)
@@ -236,6 +249,24 @@ impl Node {
     pub fn remove(&mut self, key: &str) -> Option<Entry> {
         let index = self.entries().iter().position(|entry| entry.name() == key)?;
         Some(self.entries_mut()?.remove(index))
+    }
+
+    /// The keys that lead to the innermost key or value that starts where `span` does.
+    pub fn keys_to(&self, span: &Span) -> Option<Vec<&str>> {
+        let is_here = |other: &Span| other.range().start == span.range().start && Arc::ptr_eq(&other.file, &span.file);
+        let below = self.entries().iter().find_map(|entry| {
+            let mut keys = entry.value.keys_to(span).or_else(|| is_here(&entry.key.span).then(Vec::new))?;
+            keys.insert(0, entry.name());
+            Some(keys)
+        });
+        // A block map starts where its first key does, and a flow map does not: both must give the same answer.
+        let is_whole_map = self.is_map()
+            && self.span.first_line() == *span
+            && !self.entries().iter().any(|entry| entry.span() == *span);
+        below
+            .filter(|_| !is_whole_map)
+            .or_else(|| self.items().iter().find_map(|item| item.keys_to(span)))
+            .or_else(|| is_here(&self.span).then(Vec::new))
     }
 
     /// Equal values, wherever and in whatever key order they are written.

@@ -80,8 +80,8 @@ impl Decoder<'_> {
             return self.mixup(Mixup::PreferredNodesAsRequired, entry, item, mended);
         }
         let before = self.doubts;
-        self.check(item, &schema::PREFERRED_NODES, None);
-        if let Some(preference) = item.get("preference").filter(|preference| preference.is_map()) {
+        let empty = self.check(item, &schema::PREFERRED_NODES, None).then(|| Node::map([], &item.span));
+        if let Some(preference) = item.get("preference").or(empty.as_ref()).filter(|preference| preference.is_map()) {
             let term = self.node_term(preference, Role::PreferredNodeExpression);
             self.out.preferred_nodes.push((item.get("weight").and_then(Node::as_int).unwrap_or(1), term));
         }
@@ -116,5 +116,8 @@ fn as_required(items: &[Node], list: &Node) -> Option<Node> {
 }
 
 fn as_preferred(term: &Node, weight: Option<Node>) -> Node {
-    Node::map([("weight", weight.unwrap_or_else(|| Node::int(100, &term.span))), ("preference", term.clone())], &term.span)
+    Node::map(
+        [("weight", weight.unwrap_or_else(|| Node::int(100, &term.span))), ("preference", term.clone())],
+        &term.span,
+    )
 }

@@ -53,9 +53,12 @@ impl Decoder<'_> {
 
     pub(super) fn spread(&mut self, item: &Node) {
         let mut pods = self.pod_selection(item, &schema::SPREAD, Role::Spread);
-        let number = |key: &str| item.get(key)?.as_int().and_then(|value| u32::try_from(value).ok()).filter(|&value| value > 0);
+        let number =
+            |key: &str| item.get(key)?.as_int().and_then(|value| u32::try_from(value).ok()).filter(|&value| value > 0);
         let word = |key: &str| item.str_at(&[key]);
-        if number("maxSkew").is_none() || ["nodeAffinityPolicy", "nodeTaintsPolicy"].into_iter().filter_map(word).any(is_placeholder) {
+        if number("maxSkew").is_none()
+            || ["nodeAffinityPolicy", "nodeTaintsPolicy"].into_iter().filter_map(word).any(is_placeholder)
+        {
             pods.selector = Some(Selector::unknown(&item.span));
         }
         self.out.spreads.push(Spread {
@@ -71,14 +74,16 @@ impl Decoder<'_> {
     fn pod_selection(&mut self, node: &Node, schema: &'static Schema, role: Role) -> PodSelection {
         let before = self.doubts;
         self.check(node, schema, None);
-        let [selector, namespace_selector] =
-            ["labelSelector", "namespaceSelector"].map(|key| node.entry(key).map(|entry| self.label_selector(entry, node)));
+        let [selector, namespace_selector] = ["labelSelector", "namespaceSelector"]
+            .map(|key| node.entry(key).map(|entry| self.label_selector(entry, node)));
         let is_whole = self.part(role, node, &node.span, before);
         // The API server does not validate the key of a spread constraint.
-        let is_usable = |key: &str| is_usable_key(key) || role == Role::Spread && !key.is_empty() && !is_placeholder(key);
+        let is_usable =
+            |key: &str| is_usable_key(key) || role == Role::Spread && !key.is_empty() && !is_placeholder(key);
         let topology_key = node.get("topologyKey").and_then(located).filter(|key| is_usable(key));
         let namespaces = strings(node, "namespaces");
-        let is_known = is_whole && topology_key.is_some() && namespaces.iter().all(|name| syntax::namespace(name).is_none());
+        let is_known =
+            is_whole && topology_key.is_some() && namespaces.iter().all(|name| syntax::namespace(name).is_none());
         PodSelection {
             selector: if is_known { selector } else { Some(Selector::unknown(&node.span)) },
             match_keys: strings(node, "matchLabelKeys"),

@@ -8,7 +8,7 @@ use crate::yaml::placeholder::is_placeholder;
 use crate::yaml::{Entry, Node};
 
 impl Type {
-    pub(super) fn admits(self, node: &Node) -> bool {
+    pub fn admits(self, node: &Node) -> bool {
         node.is_null()
             || match self {
                 Type::String => node.as_str().is_some(),
@@ -51,7 +51,9 @@ impl Decoder<'_> {
         let home = match (schema::path_from_pod_spec(key), of_term, term) {
             (Some(path), ..) => Some((self.pod_spec.clone(), path)),
             (_, Some(name), Some(term)) => Some((term.clone(), vec![name])),
-            (_, Some(name), _) if *schema == schema::PREFERRED_PODS => Some((map.clone(), vec!["podAffinityTerm", name])),
+            (_, Some(name), _) if *schema == schema::PREFERRED_PODS => {
+                Some((map.clone(), vec!["podAffinityTerm", name]))
+            }
             _ => None,
         };
         Fault::Misplaced { entry: entry.clone(), found_in: schema.name.to_owned(), home }

@@ -18,7 +18,9 @@ pub enum Revisions {
 /// Required affinity rules out the nodes that lack its key.
 pub fn examine(pod: &Pod, node: &NodeView, object: &mut Objections) {
     let terms = pod.scheduling().pod_terms.iter().enumerate();
-    for (index, term) in terms.filter(|(_, term)| term.is_required() && term.pull == Pull::Affinity && !term.pods.topology_key.is_empty()) {
+    for (index, term) in terms
+        .filter(|(_, term)| term.is_required() && term.pull == Pull::Affinity && !term.pods.topology_key.is_empty())
+    {
         let answer = node.label(&term.pods.topology_key).is_present();
         if !answer.is_certain() {
             object(Constraint::PodTerm(index), answer);
@@ -44,9 +46,16 @@ pub fn counts_nothing(world: &World, spread: &Spread, owner: &Workload) -> bool 
         && !world.version.empty_spread_selector_counts_all()
 }
 
-pub fn selects_labels(world: &World, pods: &PodSelection, owner: &Workload, other: &Workload, revisions: Revisions) -> Truth {
+pub fn selects_labels(
+    world: &World,
+    pods: &PodSelection,
+    owner: &Workload,
+    other: &Workload,
+    revisions: Revisions,
+) -> Truth {
     let Some(selector) = &pods.selector else { return Truth::No };
-    let is_copied_from_node = |key: &str| world.version.pods_have_topology_labels() && [keys::ZONE, keys::REGION].contains(&key);
+    let is_copied_from_node =
+        |key: &str| world.version.pods_have_topology_labels() && [keys::ZONE, keys::REGION].contains(&key);
     let written = selector.requirements.iter().map(|requirement| match is_copied_from_node(requirement.key()) {
         true => Truth::Maybe,
         false => requirement.test(other.labels.get(requirement.key())),
@@ -76,7 +85,9 @@ pub fn sees_namespace(world: &World, pods: &PodSelection, owner: &Workload, othe
     }
     let theirs = world.namespace_of(other);
     let listed = pods.namespaces.iter().map(|name| theirs.map_or(Truth::Maybe, |theirs| Truth::equal(name, theirs)));
-    Truth::any(listed.chain(pods.namespace_selector.iter().map(|selector| selector.matches(&world.namespace_labels(theirs)))))
+    Truth::any(
+        listed.chain(pods.namespace_selector.iter().map(|selector| selector.matches(&world.namespace_labels(theirs)))),
+    )
 }
 
 /// The other workloads that one constraint looks at.
@@ -92,13 +103,17 @@ impl Matches {
         let Some(selector) = &pods.selector else { return Matches::default() };
         let is_local = pods.namespaces.is_empty() && pods.namespace_selector.is_none();
         let namespace = world.pods[owner].workload.id.namespace.as_deref().filter(|_| is_local);
-        let mut candidates: Vec<usize> = world.index.candidates(selector, namespace).take(MOST_CANDIDATES + 1).collect();
+        let mut candidates: Vec<usize> =
+            world.index.candidates(selector, namespace).take(MOST_CANDIDATES + 1).collect();
         if candidates.len() > MOST_CANDIDATES {
             return Matches { pods: Vec::new(), is_cut: true };
         }
         candidates.sort_unstable();
         candidates.dedup();
-        let answers = candidates.into_iter().filter(|&other| other != owner).map(|other| (other, test(world.pods[other].workload)));
+        let answers = candidates
+            .into_iter()
+            .filter(|&other| other != owner)
+            .map(|other| (other, test(world.pods[other].workload)));
         Matches { pods: answers.filter(|(_, answer)| answer.is_possible()).collect(), is_cut: false }
     }
 }
@@ -113,14 +128,16 @@ impl Links {
         if !owner.has_pods() {
             return Links::default();
         }
-        let terms = owner.scheduling.pod_terms.iter().enumerate().filter(|(_, term)| term.is_required()).map(|(at, term)| {
-            let test = |other: &Workload| selects(world, &term.pods, owner, other, Revisions::Same);
-            (Constraint::PodTerm(at), Matches::find(world, index, &term.pods, test))
-        });
-        let spreads = owner.scheduling.spreads.iter().enumerate().filter(|(_, spread)| spread.is_hard).map(|(at, spread)| {
-            let test = |other: &Workload| counts(world, spread, owner, other, Revisions::Same);
-            (Constraint::Spread(at), Matches::find(world, index, &spread.pods, test))
-        });
+        let terms =
+            owner.scheduling.pod_terms.iter().enumerate().filter(|(_, term)| term.is_required()).map(|(at, term)| {
+                let test = |other: &Workload| selects(world, &term.pods, owner, other, Revisions::Same);
+                (Constraint::PodTerm(at), Matches::find(world, index, &term.pods, test))
+            });
+        let spreads =
+            owner.scheduling.spreads.iter().enumerate().filter(|(_, spread)| spread.is_hard).map(|(at, spread)| {
+                let test = |other: &Workload| counts(world, spread, owner, other, Revisions::Same);
+                (Constraint::Spread(at), Matches::find(world, index, &spread.pods, test))
+            });
         Links(terms.chain(spreads).collect())
     }
 

@@ -41,21 +41,29 @@ pub fn examine(pod: &Pod, node: &NodeView, object: &mut Objections) {
 
 /// The nodes that a pod mentions, each with the key that it uses for the name.
 pub fn named_nodes<'a>(pod: &'a Pod) -> impl Iterator<Item = (&'a str, &'a Text)> {
-    let by_name = pod.scheduling().node_requirements().filter(|requirement| [keys::HOSTNAME, keys::NODE_NAME].contains(&requirement.key()));
-    let values = by_name.flat_map(|requirement| requirement.values().iter().map(|value| (requirement.key(), &value.value)));
+    let by_name = pod
+        .scheduling()
+        .node_requirements()
+        .filter(|requirement| [keys::HOSTNAME, keys::NODE_NAME].contains(&requirement.key()));
+    let values =
+        by_name.flat_map(|requirement| requirement.values().iter().map(|value| (requirement.key(), &value.value)));
     values.chain(pod.node_name.iter().map(|name| (keys::NODE_NAME, &name.value)))
 }
 
 /// Whether any node on any cluster could meet the term.
 pub fn is_live(term: &NodeTerm) -> bool {
     let is_broken = |requirement: &Requirement| matches!(requirement.operator, Operator::NotANumber(_));
-    !term.requirements.is_empty() && !term.requirements.iter().any(is_broken) && contradiction(&term.requirements).is_none()
+    !term.requirements.is_empty()
+        && !term.requirements.iter().any(is_broken)
+        && contradiction(&term.requirements).is_none()
 }
 
 pub fn is_satisfiable(scheduling: &Scheduling) -> bool {
     let selector = scheduling.selector_requirements();
     match &scheduling.required_nodes {
-        Some(terms) => terms.iter().any(|term| is_live(term) && contradiction(selector.iter().chain(&term.requirements)).is_none()),
+        Some(terms) => {
+            terms.iter().any(|term| is_live(term) && contradiction(selector.iter().chain(&term.requirements)).is_none())
+        }
         None => contradiction(selector).is_none(),
     }
 }

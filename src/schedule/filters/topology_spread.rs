@@ -19,7 +19,9 @@ pub fn examine(pod: &Pod, node: &NodeView, object: &mut Objections) {
 pub fn is_left_out_by(spread: &Spread, constraint: &Constraint) -> bool {
     match constraint {
         Constraint::Spread(_) => true,
-        Constraint::NodeSelector(_) | Constraint::NodeAffinity | Constraint::RuntimeSelector => spread.honours_node_affinity,
+        Constraint::NodeSelector(_) | Constraint::NodeAffinity | Constraint::RuntimeSelector => {
+            spread.honours_node_affinity
+        }
         Constraint::Taint(_) => spread.honours_taints,
         Constraint::PodTerm(_) | Constraint::HostPort(_) | Constraint::NodeName | Constraint::Request(_) => false,
     }

@@ -47,10 +47,11 @@ impl<'a> Board<'a> {
         if peak > limits::SEARCHED_PODS || !budget.spend(problem.classes.len()) {
             return None;
         }
-        let shared_count = problem.classes.iter().flat_map(|class| &class.traits.domains).fold(0, |most, domain| match domain {
-            Domain::Shared(id) => most.max(id + 1),
-            _ => most,
-        });
+        let shared_count =
+            problem.classes.iter().flat_map(|class| &class.traits.domains).fold(0, |most, domain| match domain {
+                Domain::Shared(id) => most.max(id + 1),
+                _ => most,
+            });
         let mut nodes: Vec<Slot> = Vec::new();
         let mut kinds: Vec<(&Class, u64)> = Vec::new();
         let mut is_trimmed = false;
@@ -65,7 +66,9 @@ impl<'a> Board<'a> {
             is_trimmed |= kept < class.count;
             let is_fresh = class.traits.domains.contains(&Domain::Fresh);
             let values = if is_fresh { peak as usize } else { 1 };
-            for (value, ordinal) in (0..values).flat_map(|value| (0..kept as usize).map(move |ordinal| (value, ordinal))) {
+            for (value, ordinal) in
+                (0..values).flat_map(|value| (0..kept as usize).map(move |ordinal| (value, ordinal)))
+            {
                 let domain = |domain: &Domain| match *domain {
                     Domain::None => None,
                     Domain::Shared(id) => Some(id),
@@ -79,10 +82,12 @@ impl<'a> Board<'a> {
                 }
             }
         }
-        let counts_daemons = problem.spreads.iter().any(|rule| rule.counted.iter().any(|&group| problem.groups[group].is_daemon));
+        let counts_daemons =
+            problem.spreads.iter().any(|rule| rule.counted.iter().any(|&group| problem.groups[group].is_daemon));
         let domain_count = shared_count + peak as usize + nodes.len();
         let cells = domain_count * problem.keys.len() * problem.groups.len();
-        (budget.spend(nodes.len() + cells / 16) && !(is_trimmed && counts_daemons)).then(|| Board::empty(problem, nodes, domain_count))
+        (budget.spend(nodes.len() + cells / 16) && !(is_trimmed && counts_daemons))
+            .then(|| Board::empty(problem, nodes, domain_count))
     }
 
     fn empty(problem: &'a Problem<'a>, nodes: Vec<Slot>, domain_count: usize) -> Board<'a> {
@@ -95,7 +100,8 @@ impl<'a> Board<'a> {
         let domains_of = |at: usize| {
             let counted = nodes.iter().filter(|node| traits(node).is_counted[at].is_possible());
             let always = |node: &Slot| problem.classes[node.class].exists && traits(node).is_counted[at].is_certain();
-            let mut domains: Vec<(usize, bool)> = counted.filter_map(|node| Some((node.domains[problem.spreads[at].key]?, always(node)))).collect();
+            let mut domains: Vec<(usize, bool)> =
+                counted.filter_map(|node| Some((node.domains[problem.spreads[at].key]?, always(node)))).collect();
             domains.sort_by_key(|&(domain, always)| (domain, !always));
             domains.dedup_by_key(|(domain, _)| *domain);
             domains
@@ -156,11 +162,15 @@ impl<'a> Board<'a> {
                 bump(&mut self.domain_pods[cell]);
             }
         }
-        for (used, &request) in self.used[node * problem.resources.len()..].iter_mut().zip(&problem.groups[group].requests) {
+        for (used, &request) in
+            self.used[node * problem.resources.len()..].iter_mut().zip(&problem.groups[group].requests)
+        {
             *used = if by > 0 { used.wrapping_add(request) } else { used.wrapping_sub(request) };
         }
         for (at, rule) in problem.spreads.iter().enumerate().filter(|(_, rule)| rule.counted.contains(&group)) {
-            if let Some(domain) = self.nodes[node].domains[rule.key].filter(|_| class.traits.is_counted[at].is_possible()) {
+            if let Some(domain) =
+                self.nodes[node].domains[rule.key].filter(|_| class.traits.is_counted[at].is_possible())
+            {
                 bump(&mut self.spread_pods[at * self.domain_count + domain]);
             }
         }
@@ -183,50 +193,75 @@ impl<'a> Board<'a> {
             return 0;
         }
         let used = &self.used[node * ours.requests.len()..];
-        let left = class.traits.room.iter().zip(used).map(|(&room, &used)| if room == u64::MAX { room } else { room.saturating_sub(used) });
-        let is_alone = ours.is_daemon || ours.conflicts.iter().any(|conflict| conflict.group == group && self.nodes[node].domains[conflict.key].is_some());
+        let left = class
+            .traits
+            .room
+            .iter()
+            .zip(used)
+            .map(|(&room, &used)| if room == u64::MAX { room } else { room.saturating_sub(used) });
+        let is_alone = ours.is_daemon
+            || ours
+                .conflicts
+                .iter()
+                .any(|conflict| conflict.group == group && self.nodes[node].domains[conflict.key].is_some());
         ours.fitting(left).min(if is_alone { 1 } else { u64::MAX })
     }
 
     /// The nodes that pass every filter for the next pod of `group`.
     pub fn feasible(&self, group: usize) -> Vec<usize> {
         let problem = self.problem;
-        let limits: Vec<(usize, usize, u64)> = problem.spreads_of(group).map(|(at, rule)| (at, rule.key, self.spread_limit(at))).collect();
+        let limits: Vec<(usize, usize, u64)> =
+            problem.spreads_of(group).map(|(at, rule)| (at, rule.key, self.spread_limit(at))).collect();
         let is_within_skew = |node: usize| {
             let count = |at: usize, domain: usize| u64::from(self.spread_pods[at * self.domain_count + domain]);
-            limits.iter().all(|&(at, key, limit)| self.nodes[node].domains[key].is_some_and(|domain| count(at, domain) <= limit))
+            limits
+                .iter()
+                .all(|&(at, key, limit)| self.nodes[node].domains[key].is_some_and(|domain| count(at, domain) <= limit))
         };
         let affinity = problem.groups[group].affinity.as_ref();
         let is_first = affinity.is_some_and(|affinity| affinity.targets.contains(&group) && !self.has_target(group));
         let is_beside_target = |node: usize| {
             affinity.is_none_or(|affinity| {
-                let is_near = |&key: &usize| affinity.targets.iter().any(|&target| self.pods_near(node, key, target) > 0);
-                is_first || affinity.keys.iter().all(is_near) && affinity.targets.iter().any(|&target| self.placed[target] > 0)
+                let is_near =
+                    |&key: &usize| affinity.targets.iter().any(|&target| self.pods_near(node, key, target) > 0);
+                is_first
+                    || affinity.keys.iter().all(is_near)
+                        && affinity.targets.iter().any(|&target| self.placed[target] > 0)
             })
         };
-        (0..self.nodes.len()).filter(|&node| is_within_skew(node) && self.room_for(group, node) > 0 && is_beside_target(node)).collect()
+        (0..self.nodes.len())
+            .filter(|&node| is_within_skew(node) && self.room_for(group, node) > 0 && is_beside_target(node))
+            .collect()
     }
 
     /// A target on a node without any of the keys goes unnoticed.
     fn has_target(&self, group: usize) -> bool {
         self.problem.groups[group].affinity.as_ref().is_some_and(|affinity| {
             let has_key = |node: usize| affinity.keys.iter().any(|&key| self.nodes[node].domains[key].is_some());
-            (0..self.nodes.len()).any(|node| affinity.targets.iter().any(|&target| self.pods_on(node)[target] > 0) && has_key(node))
+            (0..self.nodes.len())
+                .any(|node| affinity.targets.iter().any(|&target| self.pods_on(node)[target] > 0) && has_key(node))
         })
     }
 
     /// The most pods that a domain may already have, for one more to join.
     fn spread_limit(&self, at: usize) -> u64 {
         let rule = &self.problem.spreads[at];
-        let counts = self.spread_domains[at].iter().map(|&(domain, always)| (u64::from(self.spread_pods[at * self.domain_count + domain]), always));
-        let (number, least) = counts.filter(|&(count, always)| always || count > 0).fold((0, u64::MAX), |(number, least), (count, _)| (number + 1, count.min(least)));
-        (if number < rule.min_domains { 0 } else { least }) + rule.max_skew - u64::from(rule.counted.contains(&rule.group))
+        let counts = self.spread_domains[at]
+            .iter()
+            .map(|&(domain, always)| (u64::from(self.spread_pods[at * self.domain_count + domain]), always));
+        let (number, least) = counts
+            .filter(|&(count, always)| always || count > 0)
+            .fold((0, u64::MAX), |(number, least), (count, _)| (number + 1, count.min(least)));
+        (if number < rule.min_domains { 0 } else { least }) + rule.max_skew
+            - u64::from(rule.counted.contains(&rule.group))
     }
 
     /// Keeps one of each set of nodes that cannot be told apart.
     pub fn distinct(&self, mut nodes: Vec<usize>) -> Vec<usize> {
         let first_unused = self.fresh_pods.iter().position(|&pods| pods == 0);
-        nodes.retain(|&node| self.nodes[node].fresh.is_none_or(|value| self.fresh_pods[value] > 0 || Some(value) == first_unused));
+        nodes.retain(|&node| {
+            self.nodes[node].fresh.is_none_or(|value| self.fresh_pods[value] > 0 || Some(value) == first_unused)
+        });
         nodes.sort_by_key(|&node| self.looks(node));
         nodes.dedup_by_key(|node| self.looks(*node));
         nodes
@@ -244,7 +279,12 @@ impl<'a> Board<'a> {
     pub fn has_new_pod(&self) -> bool {
         self.problem.roll.is_some_and(|roll| {
             let (old, new, replicas) = (self.placed[roll.old], self.placed[roll.new], self.wanted[roll.old]);
-            new < replicas && if roll.update == Update::Recreate { old == 0 } else { old + new < replicas + roll.update.allowance(replicas).0 }
+            new < replicas
+                && if roll.update == Update::Recreate {
+                    old == 0
+                } else {
+                    old + new < replicas + roll.update.allowance(replicas).0
+                }
         })
     }
 
@@ -258,7 +298,8 @@ impl<'a> Board<'a> {
             Update::BlueGreen => new == replicas,
             update => old + new + update.allowance(replicas).1 > replicas,
         };
-        let is_replaced = |node: &usize| self.pods_on(*node)[roll.old] > 0 && (!is_daemon || self.pods_on(*node)[roll.new] > 0);
+        let is_replaced =
+            |node: &usize| self.pods_on(*node)[roll.old] > 0 && (!is_daemon || self.pods_on(*node)[roll.new] > 0);
         if may_delete { (0..self.nodes.len()).filter(is_replaced).collect() } else { Vec::new() }
     }
 }

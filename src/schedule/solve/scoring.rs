@@ -33,41 +33,67 @@ struct Preferences {
 impl Scoring {
     pub fn new(world: &World, board: &Board) -> Scoring {
         let views = || (0..board.nodes.len()).map(|node| &board.class(node).view);
-        let size = |node: usize, (resource, typical): (&str, u64)| board.class(node).view.group.capacity(resource).unwrap_or(typical * 640).max(1) as f64;
+        let size = |node: usize, (resource, typical): (&str, u64)| {
+            board.class(node).view.group.capacity(resource).unwrap_or(typical * 640).max(1) as f64
+        };
         let sizes = (0..board.nodes.len()).map(|node| SCORED.map(|resource| size(node, resource))).collect();
         let groups = &board.problem.groups;
-        let mut scoring = Scoring { domains: Vec::new(), groups: groups.iter().map(|_| Preferences::default()).collect(), sizes };
+        let mut scoring =
+            Scoring { domains: Vec::new(), groups: groups.iter().map(|_| Preferences::default()).collect(), sizes };
         for (index, group) in groups.iter().enumerate() {
             let (pod, own) = (&world.pods[group.pod], world.pods[group.pod].workload);
             let others = || {
                 let revisions = move |other: usize| if other == index { Revisions::Same } else { Revisions::Different };
-                groups.iter().enumerate().map(move |(other, theirs)| (other, world.pods[theirs.pod].workload, revisions(other)))
+                groups
+                    .iter()
+                    .enumerate()
+                    .map(move |(other, theirs)| (other, world.pods[theirs.pod].workload, revisions(other)))
             };
-            for term in own.scheduling.pod_terms.iter().filter(|term| term.weight.is_some() || term.pull == Pull::Affinity) {
+            for term in
+                own.scheduling.pod_terms.iter().filter(|term| term.weight.is_some() || term.pull == Pull::Affinity)
+            {
                 let weight = term.weight.unwrap_or(1) as f64 * if term.pull == Pull::Affinity { 1.0 } else { -1.0 };
                 let key = scoring.key(board, &term.pods.topology_key);
-                for (other, ..) in others().filter(|&(_, theirs, revisions)| inter_pod::selects(world, &term.pods, own, theirs, revisions).is_certain()) {
+                for (other, ..) in others().filter(|&(_, theirs, revisions)| {
+                    inter_pod::selects(world, &term.pods, own, theirs, revisions).is_certain()
+                }) {
                     scoring.groups[other].pulls.push((index, key, weight));
                     scoring.groups[index].pulls.extend(term.weight.map(|_| (other, key, weight)));
                 }
             }
             for spread in own.scheduling.spreads.iter().filter(|spread| !spread.is_hard) {
-                let counted = others().filter(|&(_, theirs, revisions)| inter_pod::counts(world, spread, own, theirs, revisions).is_certain());
-                let soft = (scoring.key(board, &spread.pods.topology_key), spread.max_skew, counted.map(|(other, ..)| other).collect());
+                let counted = others().filter(|&(_, theirs, revisions)| {
+                    inter_pod::counts(world, spread, own, theirs, revisions).is_certain()
+                });
+                let soft = (
+                    scoring.key(board, &spread.pods.topology_key),
+                    spread.max_skew,
+                    counted.map(|(other, ..)| other).collect(),
+                );
                 scoring.groups[index].spreads.push(soft);
             }
-            if own.scheduling.spreads.is_empty() && !matches!(own.controller, Controller::Pod | Controller::Job | Controller::DaemonSet) {
+            if own.scheduling.spreads.is_empty()
+                && !matches!(own.controller, Controller::Pod | Controller::Job | Controller::DaemonSet)
+            {
                 let defaults = DEFAULT_SPREADS.map(|(key, skew)| (scoring.key(board, key), skew, vec![index]));
                 scoring.groups[index].spreads.extend(defaults);
             }
             let preferences = &mut scoring.groups[index];
             for view in views() {
-                let met = own.scheduling.preferred_nodes.iter().filter(|(_, term)| node_affinity::meets_term(view, term).is_certain());
+                let met = own
+                    .scheduling
+                    .preferred_nodes
+                    .iter()
+                    .filter(|(_, term)| node_affinity::meets_term(view, term).is_certain());
                 preferences.node_affinity.push(met.map(|(weight, _)| *weight as f64).sum());
-                let soft = view.group.taints.iter().filter(|taint| !taint.is_hard() && !taint_toleration::tolerates(world, pod, taint).is_possible());
+                let soft =
+                    view.group.taints.iter().filter(|taint| {
+                        !taint.is_hard() && !taint_toleration::tolerates(world, pod, taint).is_possible()
+                    });
                 preferences.soft_taints.push(soft.count() as f64);
             }
-            preferences.requests = SCORED.map(|(resource, _)| pod.requests.get(resource).map(|amount| amount.value as f64));
+            preferences.requests =
+                SCORED.map(|(resource, _)| pod.requests.get(resource).map(|amount| amount.value as f64));
         }
         scoring
     }
@@ -77,10 +103,12 @@ impl Scoring {
             let mut firsts: Vec<(&Label, usize)> = Vec::new();
             let domain = |node: usize| match board.class(node).view.group.label(name) {
                 Label::Unique => Some(node),
-                label @ Label::Is(_) => firsts.iter().find(|(seen, _)| *seen == label).map(|(_, first)| *first).or_else(|| {
-                    firsts.push((label, node));
-                    Some(node)
-                }),
+                label @ Label::Is(_) => {
+                    firsts.iter().find(|(seen, _)| *seen == label).map(|(_, first)| *first).or_else(|| {
+                        firsts.push((label, node));
+                        Some(node)
+                    })
+                }
                 _ => None,
             };
             self.domains.push((name.into(), (0..board.nodes.len()).map(domain).collect()));
@@ -103,7 +131,9 @@ impl Scoring {
         let own = &self.groups[group];
         let (mut pull, mut crowding) = (vec![0.0; nodes.len()], vec![0.0; nodes.len()]);
         for &(other, key, weight) in &own.pulls {
-            pull.iter_mut().zip(self.near(board, key, &[other], nodes)).for_each(|(pull, near)| *pull += weight * near.unwrap_or(0.0));
+            pull.iter_mut()
+                .zip(self.near(board, key, &[other], nodes))
+                .for_each(|(pull, near)| *pull += weight * near.unwrap_or(0.0));
         }
         for (key, skew, counted) in &own.spreads {
             let mut domains: Vec<Option<usize>> = nodes.iter().map(|&node| self.domains[*key].1[node]).collect();
@@ -115,12 +145,17 @@ impl Scoring {
             }
         }
         crowding.iter_mut().for_each(|crowding| *crowding = crowding.round());
-        let range = |values: &mut dyn Iterator<Item = f64>| values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
+        let range = |values: &mut dyn Iterator<Item = f64>| {
+            values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)))
+        };
         let share = |part: f64, whole: f64| if whole > 0.0 { (100.0 * part / whole).floor() } else { 0.0 };
         let (pulls, crowds) = (range(&mut pull.iter().copied()), range(&mut crowding.iter().copied()));
-        let [most_liked, most_tainted] = [&own.node_affinity, &own.soft_taints].map(|by_node| range(&mut nodes.iter().map(|&node| by_node[node])).1);
+        let [most_liked, most_tainted] =
+            [&own.node_affinity, &own.soft_taints].map(|by_node| range(&mut nodes.iter().map(|&node| by_node[node])).1);
         let score = |(at, &node): (usize, &usize)| {
-            2.0 * (share(own.node_affinity[node], most_liked) + share(pull[at] - pulls.0, pulls.1 - pulls.0) + share(crowds.1 + crowds.0 - crowding[at], crowds.1))
+            2.0 * (share(own.node_affinity[node], most_liked)
+                + share(pull[at] - pulls.0, pulls.1 - pulls.0)
+                + share(crowds.1 + crowds.0 - crowding[at], crowds.1))
                 - 3.0 * share(own.soft_taints[node], most_tainted)
                 + self.resource_score(board, group, node)
         };
@@ -133,12 +168,14 @@ impl Scoring {
     fn resource_score(&self, board: &Board, group: usize, node: usize) -> f64 {
         let fraction = |resource: usize, floor: f64| {
             let request = |group: usize| self.groups[group].requests[resource].unwrap_or(floor);
-            let used: f64 = board.pods_on(node).iter().enumerate().map(|(other, &pods)| f64::from(pods) * request(other)).sum();
+            let used: f64 =
+                board.pods_on(node).iter().enumerate().map(|(other, &pods)| f64::from(pods) * request(other)).sum();
             ((used + request(group)) / self.sizes[node][resource]).min(1.0)
         };
         let free = |resource: usize| (100.0 * (1.0 - fraction(resource, SCORED[resource].1 as f64))).floor();
         let is_best_effort = self.groups[group].requests == [None, None];
-        let balance = if is_best_effort { 0.0 } else { (100.0 - 50.0 * (fraction(0, 0.0) - fraction(1, 0.0)).abs()).floor() };
+        let balance =
+            if is_best_effort { 0.0 } else { (100.0 - 50.0 * (fraction(0, 0.0) - fraction(1, 0.0)).abs()).floor() };
         ((free(0) + free(1)) / 2.0).floor() + balance
     }
 }

@@ -18,12 +18,16 @@ pub fn run(board: Board, budget: &Budget) -> Verdict {
     let is_order_free = |group: &usize| {
         let ours = &problem.groups[*group];
         ours.affinity.is_none()
-            && !problem.groups.iter().any(|other| other.skips_scheduler || other.affinity.as_ref().is_some_and(|own| own.targets.contains(group)))
+            && !problem.groups.iter().any(|other| {
+                other.skips_scheduler || other.affinity.as_ref().is_some_and(|own| own.targets.contains(group))
+            })
             && !problem.spreads.iter().any(|rule| rule.group == *group || rule.counted.contains(group))
     };
     let (mut free, bound): (Vec<usize>, Vec<usize>) = problem.first_groups().partition(is_order_free);
     // The most constrained first, so that dead ends come early.
-    free.sort_by_key(|&group| (!problem.groups[group].is_daemon, std::cmp::Reverse(problem.groups[group].conflicts.len())));
+    free.sort_by_key(|&group| {
+        (!problem.groups[group].is_daemon, std::cmp::Reverse(problem.groups[group].conflicts.len()))
+    });
     let mut search = Search { board, budget, free, bound, seen: HashSet::new() };
     match search.deploy() {
         Some(true) => Verdict::Possible,
@@ -64,7 +68,9 @@ impl Search<'_> {
         if !self.enter(false)? || self.is_hopeless() {
             return Some(false);
         }
-        let lacking = |groups: &[usize]| groups.iter().copied().filter(|&group| self.board.lacks_pods(group)).collect::<Vec<usize>>();
+        let lacking = |groups: &[usize]| {
+            groups.iter().copied().filter(|&group| self.board.lacks_pods(group)).collect::<Vec<usize>>()
+        };
         let (bound, free) = (lacking(&self.bound), lacking(&self.free));
         let is_daemon = |group: &&usize| self.board.problem.groups[**group].is_daemon;
         let (movers, choices) = match (free.first().filter(is_daemon), bound.is_empty()) {
@@ -91,24 +97,40 @@ impl Search<'_> {
         let (board, problem) = (&self.board, self.board.problem);
         // A pod with `nodeName` that comes last ignores what is in its way, which `room_for` knows.
         let room = |group: usize| sum((0..board.nodes.len()).map(|node| board.room_for(group, node)));
-        let is_short = |group: usize| board.lacks_pods(group) && room(group) < u64::from(board.wanted[group] - board.placed[group]);
+        let is_short = |group: usize| {
+            board.lacks_pods(group) && room(group) < u64::from(board.wanted[group] - board.placed[group])
+        };
         let cannot_surge = problem.roll.is_some_and(|roll| {
-            !problem.groups[roll.old].is_daemon && room(roll.new) < u64::from(roll.update.spare_places(board.wanted[roll.old]))
+            !problem.groups[roll.old].is_daemon
+                && room(roll.new) < u64::from(roll.update.spare_places(board.wanted[roll.old]))
         });
         cannot_surge || problem.first_groups().any(is_short)
     }
 
     fn roll(&mut self) -> Found {
-        let Some(roll) = self.board.problem.roll.filter(|roll| self.board.lacks_pods(roll.new)) else { return Some(true) };
+        let Some(roll) = self.board.problem.roll.filter(|roll| self.board.lacks_pods(roll.new)) else {
+            return Some(true);
+        };
         if !self.enter(true)? {
             return Some(false);
         }
-        let places = if self.board.has_new_pod() { self.board.distinct(self.board.feasible(roll.new)) } else { Vec::new() };
+        let places =
+            if self.board.has_new_pod() { self.board.distinct(self.board.feasible(roll.new)) } else { Vec::new() };
         let removals = self.board.distinct(self.board.removable());
-        for (node, is_removal) in removals.into_iter().map(|node| (node, true)).chain(places.into_iter().map(|node| (node, false))) {
-            if is_removal { self.board.remove(roll.old, node) } else { self.board.place(roll.new, node) }
+        for (node, is_removal) in
+            removals.into_iter().map(|node| (node, true)).chain(places.into_iter().map(|node| (node, false)))
+        {
+            if is_removal {
+                self.board.remove(roll.old, node)
+            } else {
+                self.board.place(roll.new, node)
+            }
             let found = self.roll();
-            if is_removal { self.board.place(roll.old, node) } else { self.board.remove(roll.new, node) }
+            if is_removal {
+                self.board.place(roll.old, node)
+            } else {
+                self.board.remove(roll.new, node)
+            }
             if found != Some(false) {
                 return found;
             }

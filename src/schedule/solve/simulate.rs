@@ -27,7 +27,9 @@ pub struct DeadEnd {
 
 pub(super) fn finds_success(world: &World, board: &Board, budget: &Budget) -> bool {
     let order = bounds::starting_order(board.problem);
-    let succeeds = |scoring: Option<&Scoring>, seed: u64| Run::new(board, scoring, seed, budget).play(&order).is_some_and(|end| end.stuck.is_none());
+    let succeeds = |scoring: Option<&Scoring>, seed: u64| {
+        Run::new(board, scoring, seed, budget).play(&order).is_some_and(|end| end.stuck.is_none())
+    };
     // Scores are dear, and chance alone finds the way through a roomy cluster.
     succeeds(None, 0) || {
         let scoring = Scoring::new(world, board);
@@ -65,7 +67,14 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(board: &Board<'a>, scoring: Option<&'a Scoring>, seed: u64, budget: &'a Budget) -> Run<'a> {
-        Run { board: board.clone(), scoring, random: fastrand::Rng::with_seed(seed), budget, moves: Vec::new(), stuck: None }
+        Run {
+            board: board.clone(),
+            scoring,
+            random: fastrand::Rng::with_seed(seed),
+            budget,
+            moves: Vec::new(),
+            stuck: None,
+        }
     }
 
     /// `None` when the budget runs out.
@@ -114,8 +123,17 @@ impl<'a> Run<'a> {
             return false;
         }
         let node = nodes[self.random.u32(..nodes.len() as u32) as usize];
-        if is_removal { self.board.remove(group, node) } else { self.board.place(group, node) }
-        self.moves.push(Move { group, class: self.board.nodes[node].class, ordinal: self.board.nodes[node].ordinal, is_removal });
+        if is_removal {
+            self.board.remove(group, node)
+        } else {
+            self.board.place(group, node)
+        }
+        self.moves.push(Move {
+            group,
+            class: self.board.nodes[node].class,
+            ordinal: self.board.nodes[node].ordinal,
+            is_removal,
+        });
         true
     }
 }

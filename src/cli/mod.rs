@@ -1,0 +1,114 @@
+//! Arguments and exit codes.
+
+mod arguments;
+mod lint;
+mod output;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::ArgMatches;
+
+use crate::cluster::{self, Cluster};
+use crate::engine::{self, Fatal, Project};
+use crate::limits;
+use crate::report;
+use crate::rules::{RULES, Rule};
+use crate::sources::{Workspace, reason};
+use crate::text::{File, Origin};
+
+/// Deep trees and searches recurse.
+const STACK_BYTES: usize = 16 << 20;
+/// More threads gain nothing, and each reserves memory.
+const MOST_THREADS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Clean,
+    Failed,
+}
+
+/// Runs the `afflint` command with this process's arguments, and returns its exit code.
+pub fn run() -> ExitCode {
+    let matches = arguments::command().get_matches();
+    std::panic::set_hook(Box::new(|panic| output::note(&format!("afflint hit a bug, please report it: {panic}"))));
+    let wanted = std::env::var("RAYON_NUM_THREADS").ok().and_then(|text| text.parse().ok());
+    let threads =
+        wanted.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS)));
+    let attempt = || match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
+        Ok(pool) => pool.install(|| dispatch(&matches)),
+        Err(error) => Err(format!("cannot start threads: {error}").into()),
+    };
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(attempt)) {
+        Ok(Ok(Outcome::Clean)) => ExitCode::SUCCESS,
+        Ok(Ok(Outcome::Failed)) => ExitCode::from(1),
+        Ok(Err(fatal)) => {
+            output::fatal(fatal);
+            ExitCode::from(2)
+        }
+        Err(_) => ExitCode::from(2),
+    }
+}
+
+fn dispatch(matches: &ArgMatches) -> Result<Outcome, Fatal> {
+    let cwd = Path::new(".")
+        .canonicalize()
+        .map_err(|error| format!("cannot read the working directory: {}", reason(&error)))?;
+    match matches.subcommand() {
+        Some(("explain", own)) => explain(own.get_one::<String>("rule"))?,
+        Some(("place", own)) => {
+            let placements = engine::place(&Project::open(&cwd, arguments::options(own)?)?)?;
+            let is_json = own.get_one::<String>("format").is_some_and(|format| format == "json");
+            output::print(&if is_json { report::place::json(&placements) } else { report::place::table(&placements) })?;
+        }
+        Some(("shape", own)) => return shape(&cwd, own),
+        Some(("completions", own)) => {
+            let mut script = Vec::new();
+            own.get_one::<clap_complete::Shell>("shell")
+                .into_iter()
+                .for_each(|&shell| clap_complete::generate(shell, &mut arguments::command(), "afflint", &mut script));
+            output::print(&String::from_utf8_lossy(&script))?;
+        }
+        _ => return lint::run(&cwd, matches),
+    }
+    Ok(Outcome::Clean)
+}
+
+fn explain(id: Option<&String>) -> Result<(), Fatal> {
+    let Some(id) = id else {
+        let width = RULES.iter().map(|rule| rule.id.len()).max().unwrap_or(0);
+        return output::print(
+            &RULES.iter().map(|rule| format!("{:width$}  {}\n", rule.id, rule.summary())).collect::<String>(),
+        );
+    };
+    output::print(Rule::find(id).ok_or_else(|| format!("there is no rule `{id}`: {}", Rule::suggest(id)))?.page)
+}
+
+fn shape(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
+    let workspace = Workspace::new(cwd, &[])?;
+    let read = |given: &PathBuf| -> Result<Cluster, Fatal> {
+        let file = match given.as_os_str() == "-" {
+            true => File::decode(
+                "cluster".to_owned(),
+                arguments::standard_input(limits::CLUSTER_FILE_BYTES)?,
+                Origin::StandardInput,
+            ),
+            false => workspace
+                .read_whole(&workspace.locate(given)?, limits::CLUSTER_FILE_BYTES)
+                .map_err(|why| format!("cannot read {}: {why}", given.display()))?,
+        };
+        Ok(Cluster::read(&file)?)
+    };
+    let actual = matches.get_one::<PathBuf>("file").map(read).transpose()?.unwrap_or_default();
+    let Some(given) = matches.get_one::<PathBuf>("check") else {
+        return output::print(&cluster::condense(&actual)).map(|()| Outcome::Clean);
+    };
+    let differences = cluster::differences(&actual, &read(given)?);
+    output::print(&differences.iter().map(|line| report::escape(line) + "\n").collect::<String>())?;
+    output::note(&format!(
+        "{} {}",
+        given.display(),
+        if differences.is_empty() { "is up to date" } else { "is stale: `afflint shape` writes it anew" }
+    ));
+    Ok(if differences.is_empty() { Outcome::Clean } else { Outcome::Failed })
+}

@@ -1,0 +1,32 @@
+//! Findings go to standard output, and all else to standard error.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use crate::engine::Fatal;
+use crate::report;
+use crate::sources::reason;
+
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
+/// A reader that has gone away, as `head` does, is no error.
+pub fn print(text: &str) -> Result<(), Fatal> {
+    let mut out = io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the output: {}", reason(&error)).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn note(line: &str) {
+    _ = io::stderr().write_all((report::escape(line) + "\n").as_bytes());
+}
+
+pub fn fatal(fatal: Fatal) {
+    _ = io::stderr().write_all(report::fatal(fatal, has_colour(&io::stderr())).as_bytes());
+}

@@ -1,0 +1,177 @@
+//! `.afflint.yaml`, as data. docs/configuration.md describes it.
+
+mod globs;
+mod policy;
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use globs::{Globs, Pattern};
+#[cfg(test)]
+pub use policy::POLICY_KEYS;
+pub use policy::Policy;
+
+use crate::finding::Severity;
+use crate::limits;
+use crate::model::{Controller, Kind, Kinds, Labels};
+use crate::text::{File, Located, Span, Text, phrase};
+use crate::yaml::{self, Error, Node, strict};
+
+pub const FILE_NAMES: [&str; 2] = [".afflint.yaml", ".afflint.yml"];
+pub const CONFIG_KEYS: [&str; 8] = ["version", "exclude", "rules", "clusters", "helm", "ignore", "kinds", "policy"];
+pub const CLUSTER_KEYS: [&str; 4] = ["file", "nodes", "zones", "paths"];
+pub const HELM_KEYS: [&str; 5] = ["chart", "values", "cluster", "namespace", "remote"];
+pub const IGNORE_KEYS: [&str; 4] = ["rule", "workload", "paths", "reason"];
+pub const KIND_KEYS: [&str; 4] = ["kind", "group", "template", "replicas"];
+pub const LEVELS: [&str; 4] = ["error", "warning", "note", "off"];
+
+#[derive(Debug, Default)]
+pub struct Config {
+    pub exclude: Globs,
+    /// `None` turns a rule off.
+    pub rules: Vec<(Located<Text>, Option<Severity>)>,
+    pub clusters: Vec<ClusterUse>,
+    pub helm: Vec<HelmUse>,
+    pub ignores: Vec<Ignore>,
+    pub kinds: Kinds,
+    pub policies: Vec<Policy>,
+}
+
+#[derive(Clone, Debug)]
+pub enum ClusterSpec {
+    File(Located<PathBuf>),
+    Counts { nodes: u32, zones: Option<u32> },
+}
+
+#[derive(Debug)]
+pub struct ClusterUse {
+    pub spec: ClusterSpec,
+    /// Empty for everything.
+    pub paths: Globs,
+}
+
+#[derive(Debug)]
+pub struct HelmUse {
+    pub chart: Located<PathBuf>,
+    pub values: Vec<Located<PathBuf>>,
+    pub cluster: Option<Located<PathBuf>>,
+    pub namespace: Option<Text>,
+    /// The name under which HelmReleases and Applications ask for this chart.
+    pub remote: Option<Text>,
+}
+
+#[derive(Debug)]
+pub struct Ignore {
+    /// Empty for all.
+    pub rules: Vec<Located<Text>>,
+    pub workload: Option<Pattern>,
+    pub paths: Globs,
+    pub span: Span,
+}
+
+impl Config {
+    /// Paths in the file are relative to `folder`.
+    pub fn read(file: &Arc<File>, folder: &Path) -> Result<Config, Error> {
+        let root = &yaml::first_document(file)?;
+        strict::version(root)?;
+        strict::keys(root, &CONFIG_KEYS)?;
+        let levels = root.get("rules").map_or(Ok(&[][..]), strict::entries)?.iter();
+        Ok(Config {
+            exclude: Globs::read(root, "exclude", folder)?,
+            rules: levels
+                .map(|entry| Ok((Located::new(entry.name().trim().into(), &entry.key.span), level(&entry.value)?)))
+                .collect::<Result<_, Error>>()?,
+            clusters: strict::each(root, "clusters", |node| cluster(node, folder))?,
+            helm: strict::each(root, "helm", |node| helm(node, folder))?,
+            ignores: strict::each(root, "ignore", |node| ignore(node, folder))?,
+            kinds: Kinds(strict::each(root, "kinds", kind)?),
+            policies: strict::each(root, "policy", |node| Policy::read(node, folder))?,
+        })
+    }
+
+    /// Every rule that the file names, for the registry to check.
+    pub fn rule_names(&self) -> impl Iterator<Item = &Located<Text>> {
+        self.rules.iter().map(|(name, _)| name).chain(self.ignores.iter().flat_map(|ignore| &ignore.rules))
+    }
+}
+
+fn level(node: &Node) -> Result<Option<Severity>, Error> {
+    match &*strict::text(node)? {
+        "off" | "false" => Ok(None),
+        name => Severity::from_name(name).map(Some).ok_or_else(|| {
+            Error::new(&node.span, format!("`{}` is no severity", phrase::clip(name)))
+                .help(phrase::suggest(name, &LEVELS))
+        }),
+    }
+}
+
+fn path(node: &Node, folder: &Path) -> Result<Located<PathBuf>, Error> {
+    Ok(Located::new(folder.join(&*strict::text(node)?), &node.span))
+}
+
+fn cluster(node: &Node, folder: &Path) -> Result<ClusterUse, Error> {
+    strict::keys(node, &CLUSTER_KEYS)?;
+    let count = |key: &str| {
+        strict::optional(node, key, |node| match strict::number(node, limits::NODES)? {
+            0 => Err(Error::new(&node.span, format!("`{key}` must be at least 1"))),
+            count => Ok(count),
+        })
+    };
+    let spec = match (node.get("file"), count("nodes")?, count("zones")?) {
+        (Some(file), None, None) => ClusterSpec::File(path(file, folder)?),
+        (None, Some(nodes), zones) => ClusterSpec::Counts { nodes, zones },
+        _ => return Err(Error::new(&node.span, "a cluster has either `file`, or `nodes` and perhaps `zones`")),
+    };
+    Ok(ClusterUse { spec, paths: Globs::read(node, "paths", folder)? })
+}
+
+fn helm(node: &Node, folder: &Path) -> Result<HelmUse, Error> {
+    strict::keys(node, &HELM_KEYS)?;
+    Ok(HelmUse {
+        chart: path(strict::required(node, "chart")?, folder)?,
+        values: strict::each(node, "values", |node| path(node, folder))?,
+        cluster: strict::optional(node, "cluster", |node| path(node, folder))?,
+        namespace: strict::optional(node, "namespace", strict::text)?,
+        remote: strict::optional(node, "remote", strict::text)?,
+    })
+}
+
+fn ignore(node: &Node, folder: &Path) -> Result<Ignore, Error> {
+    strict::keys(node, &IGNORE_KEYS)?;
+    if ["rule", "workload", "paths"].iter().all(|key| node.get(key).is_none()) {
+        return Err(
+            Error::new(&node.span, "this would ignore every finding").help("give `rule`, `workload` or `paths`")
+        );
+    }
+    Ok(Ignore {
+        rules: strict::each(node, "rule", |node| Ok(Located::new(strict::text(node)?, &node.span)))?,
+        workload: strict::optional(node, "workload", Pattern::read)?,
+        paths: Globs::read(node, "paths", folder)?,
+        span: node.span.first_line(),
+    })
+}
+
+fn kind(node: &Node) -> Result<Kind, Error> {
+    strict::keys(node, &KIND_KEYS)?;
+    let text = |node: &Node| strict::text(node).map(|text| Cow::Owned(text.trim_start_matches('.').to_owned()));
+    let (template, replicas): (Cow<str>, _) =
+        (text(strict::required(node, "template")?)?, strict::optional(node, "replicas", text)?);
+    // Both paths start from the items of the last list on the way to the template.
+    let holder = template.rfind("[]").map_or("", |at| &template[..at + 2]);
+    let relative = |path: &str| path.strip_prefix(holder).map(|rest| Cow::Owned(rest.to_owned()));
+    let counts = replicas.iter().map(|path| relative(path)).collect::<Option<Vec<Cow<str>>>>();
+    Ok(Kind {
+        group: strict::optional(node, "group", text)?,
+        kind: text(strict::required(node, "kind")?)?,
+        controller: Controller::ReplicaSet,
+        template: relative(&template).unwrap_or_default(),
+        counts: counts
+            .ok_or_else(|| {
+                Error::new(&node.span, format!("`replicas` must start with `{holder}`, as `template` does"))
+            })?
+            .into(),
+        holder: holder.to_owned().into(),
+        added_labels: Labels::ANY_KEY,
+    })
+}

@@ -1,0 +1,141 @@
+//! `afflint place`: where each workload can run, as data.
+
+use rayon::prelude::*;
+
+use super::deployment::{self, Deployment};
+use super::{Fatal, Project};
+use crate::cluster::Cluster;
+use crate::finding::ObjectId;
+use crate::model::Update;
+use crate::rules::removal_reason;
+use crate::schedule::{Stage, Survey};
+use crate::text::Text;
+use crate::yaml::Error;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    Yes,
+    No,
+    /// It depends on the order of scheduling, or on something unknown.
+    Maybe,
+    NotApplicable,
+}
+
+pub struct PoolFit {
+    pub pool: Text,
+    /// `None` without limit.
+    pub nodes: Option<u64>,
+    pub fitting: Option<u64>,
+    pub reasons: Vec<String>,
+}
+
+pub struct Placement {
+    pub cluster: Text,
+    pub workload: ObjectId,
+    pub source: Text,
+    /// `None` for a DaemonSet, or where it is not known.
+    pub replicas: Option<u32>,
+    /// `None` if nothing known limits it.
+    pub ceiling: Option<u64>,
+    pub fits: Answer,
+    pub rolls: Answer,
+    pub survives_node: Answer,
+    pub survives_zone: Answer,
+    pub pools: Vec<PoolFit>,
+    pub unjudged: Option<&'static str>,
+}
+
+pub fn place(project: &Project) -> Result<Vec<Placement>, Fatal> {
+    if project.targets.is_empty() {
+        return Err("`afflint place` needs a cluster: give `--cluster FILE` or `--nodes N`".to_owned().into());
+    }
+    let gathered = project.gather()?;
+    if let Some(finding) = gathered.findings.first() {
+        return Err(Error::new(&finding.primary.span, &finding.message).help(&finding.help).into());
+    }
+    let of_set = |deployment: Deployment| {
+        let Some(cluster) = deployment.cluster else { return Vec::new() };
+        let pods =
+            deployment.own_pods.clone().into_par_iter().filter(|&pod| deployment.world.pods[pod].workload.has_pods());
+        let source = |pod: usize| {
+            let own = &deployment.world.pods[pod];
+            gathered.sources[own.sources[0]]
+                .name
+                .clone()
+                .unwrap_or_else(|| own.workload.span().file.path.as_str().into())
+        };
+        pods.map(|pod| placement(&deployment, cluster, pod, source(pod))).collect::<Vec<Placement>>()
+    };
+    let mut all: Vec<Placement> =
+        deployment::for_each(project, &gathered.sources, of_set).into_iter().flatten().collect();
+    all.sort_by(|a, b| (&a.cluster, &a.source).cmp(&(&b.cluster, &b.source)));
+    Ok(all)
+}
+
+fn placement(deployment: &Deployment, cluster: &Cluster, index: usize, source: Text) -> Placement {
+    let (pod, survey) = (&deployment.world.pods[index], Survey { world: deployment.world, cluster, pod: index });
+    let is_unsure = deployment.analysis.undecided.contains_key(&index);
+    let answer =
+        |stage: Stage| match deployment.analysis.failures_of(index).iter().find(|failure| failure.stage == stage) {
+            Some(failure) if failure.order.is_none() => Answer::No,
+            Some(failure) if failure.order.as_ref().is_some_and(|order| order.is_likely) => Answer::Maybe,
+            _ if is_unsure => Answer::Maybe,
+            _ => Answer::Yes,
+        };
+    let fits = if pod.unjudged.is_none() && survey.reach(|_| true).possible == 0 || pod.is_void {
+        Answer::No
+    } else {
+        answer(Stage::Placement)
+    };
+    let is_running = fits != Answer::No && pod.unjudged.is_none();
+    let is_daemon = pod.workload.is_daemon_set();
+    let survives = |is_fatal: &dyn Fn() -> bool| match () {
+        () if !is_running || is_daemon || pod.workload.finishes() => Answer::NotApplicable,
+        () if &*pod.workload.id.kind == "Pod" || is_fatal() => Answer::No,
+        () if is_unsure => Answer::Maybe,
+        () => Answer::Yes,
+    };
+    let pool_fit = |pool: &Text| {
+        let reach = survey.reach(|group| group.pool == *pool);
+        let bounded = |count: u64| (count <= u64::from(u32::MAX)).then_some(count);
+        let reason = |(constraint, &count): (_, &u64)| {
+            format!(
+                "{} {}",
+                bounded(count).map_or("all".to_owned(), |count| count.to_string()),
+                removal_reason(pod, constraint, count == 1)
+            )
+        };
+        PoolFit {
+            pool: pool.clone(),
+            nodes: bounded(reach.total),
+            fitting: bounded(reach.possible),
+            reasons: reach.removed.iter().map(reason).collect(),
+        }
+    };
+    Placement {
+        cluster: cluster.name.clone(),
+        workload: pod.workload.id.clone(),
+        source,
+        replicas: pod.replicas.count().filter(|_| !is_daemon),
+        ceiling: if is_daemon {
+            Some(survey.reach(|_| true).possible).filter(|&nodes| nodes <= u64::from(u32::MAX))
+        } else {
+            survey.ceiling()
+        }
+        .filter(|_| pod.unjudged.is_none()),
+        fits,
+        rolls: if is_running && pod.workload.strategy.update != Update::Never {
+            answer(Stage::Rollout)
+        } else {
+            Answer::NotApplicable
+        },
+        survives_node: survives(&|| survey.fatal_node_loss(pod.count()).is_some()),
+        survives_zone: if survey.zones().is_empty() {
+            Answer::NotApplicable
+        } else {
+            survives(&|| survey.fatal_zone_loss().is_some())
+        },
+        pools: cluster.pools().into_iter().map(pool_fit).collect(),
+        unjudged: pod.unjudged,
+    }
+}

@@ -1,0 +1,166 @@
+//! Everything that is settled before a manifest is read: paths, configuration, clusters and rules.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Fatal, Options};
+use crate::cluster::Cluster;
+use crate::config::{self, ClusterSpec, Config, Globs};
+use crate::limits;
+use crate::rules::Rule;
+use crate::sources::{self, Gathered, Request, Workspace, repository_of};
+use crate::text::{File, Located, phrase};
+use crate::yaml::Error;
+
+pub struct Target {
+    pub cluster: Cluster,
+    pub file: Option<PathBuf>,
+    /// `None` if only `helm` entries name it.
+    pub paths: Option<Globs>,
+}
+
+pub struct Project {
+    pub options: Options,
+    pub workspace: Workspace,
+    pub config: Config,
+    pub config_file: Option<PathBuf>,
+    pub targets: Vec<Target>,
+    excludes: Globs,
+    helm_values: Vec<PathBuf>,
+}
+
+impl Project {
+    pub fn open(cwd: &Path, options: Options) -> Result<Project, Fatal> {
+        if let Some(name) = options.select.iter().chain(&options.ignore).find(|name| Rule::find(name).is_none()) {
+            return Err(format!("there is no rule `{name}`: {}", Rule::suggest(name)).into());
+        }
+        let mut workspace = Workspace::new(cwd, &options.paths)?;
+        let config_file = match &options.config {
+            Some(given) => Some(workspace.locate(given)?),
+            None => find_config(&workspace)?,
+        };
+        let mut project = Project {
+            excludes: Globs::new(&options.excludes, cwd)
+                .map_err(|problem| format!("--exclude: {problem}"))?
+                .also_below(&workspace.paths),
+            helm_values: options.helm_values.iter().map(|given| workspace.locate(given)).collect::<Result<_, _>>()?,
+            config: config_file.as_ref().map_or(Ok(Config::default()), |file| read_config(&mut workspace, file))?,
+            targets: Vec::new(),
+            options,
+            workspace,
+            config_file,
+        };
+        project.targets = project.read_targets()?;
+        Ok(project)
+    }
+
+    pub fn request(&self) -> Request<'_> {
+        Request {
+            workspace: &self.workspace,
+            config: &self.config,
+            standard_input: self.options.standard_input.as_deref(),
+            excludes: &self.excludes,
+            helm: self.options.helm,
+            helm_values: &self.helm_values,
+        }
+    }
+
+    pub fn gather(&self) -> Result<Gathered, Fatal> {
+        Ok(sources::gather(self.request())?)
+    }
+
+    /// Flags replace the configuration's clusters.
+    pub fn has_cluster_flags(&self) -> bool {
+        !self.options.cluster_files.is_empty() || self.options.counts.is_some()
+    }
+
+    pub fn is_enabled(&self, rule: &str) -> bool {
+        let is_in = |names: &[String]| names.iter().any(|name| name == rule);
+        let is_off = self.config.rules.iter().any(|(name, level)| &*name.value == rule && level.is_none());
+        !is_in(&self.options.ignore)
+            && if self.options.select.is_empty() { !is_off } else { is_in(&self.options.select) }
+    }
+
+    fn read_targets(&self) -> Result<Vec<Target>, Fatal> {
+        let of_file = |file: &Path, paths: Option<Globs>| -> Result<Target, Fatal> {
+            Ok(Target {
+                cluster: Cluster::read(&read(&self.workspace, file, limits::CLUSTER_FILE_BYTES)?)?,
+                file: Some(file.to_owned()),
+                paths,
+            })
+        };
+        let of_counts = |nodes: u32, zones: Option<u32>, paths: Globs| Target {
+            cluster: Cluster::of_counts(nodes, zones),
+            file: None,
+            paths: Some(paths),
+        };
+        let mut targets: Vec<Target> =
+            self.options.counts.iter().map(|&(nodes, zones)| of_counts(nodes, zones, Globs::default())).collect();
+        for given in &self.options.cluster_files {
+            targets.push(of_file(&self.workspace.locate(given)?, Some(Globs::default()))?);
+        }
+        if self.has_cluster_flags() {
+            return Ok(targets);
+        }
+        for entry in &self.config.clusters {
+            targets.push(match &entry.spec {
+                ClusterSpec::File(file) => of_file(file, Some(entry.paths.clone()))?,
+                ClusterSpec::Counts { nodes, zones } => of_counts(*nodes, *zones, entry.paths.clone()),
+            });
+        }
+        for file in self.config.helm.iter().filter_map(|entry| entry.cluster.as_ref()) {
+            if !targets.iter().any(|target| target.file.as_ref() == Some(&file.value)) {
+                targets.push(of_file(file, None)?);
+            }
+        }
+        Ok(targets)
+    }
+}
+
+fn read(workspace: &Workspace, path: &Path, limit: u64) -> Result<Arc<File>, String> {
+    workspace.read_whole(path, limit).map_err(|reason| format!("cannot read {}: {reason}", workspace.show(path)))
+}
+
+/// Upward from the first path to its repository's root.
+fn find_config(workspace: &Workspace) -> Result<Option<PathBuf>, String> {
+    let start = workspace.paths.iter().find(|path| !path.starts_with("/dev")).unwrap_or(&workspace.cwd);
+    let top = repository_of(start);
+    let folders = start.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
+    let Some(file) =
+        folders.flat_map(|folder| config::FILE_NAMES.map(|name| folder.join(name))).find(|file| file.exists())
+    else {
+        return Ok(None);
+    };
+    let home = top.or(file.parent());
+    match file.canonicalize().is_ok_and(|real| home.is_some_and(|home| real.starts_with(home))) {
+        true => Ok(Some(file)),
+        false => Err(format!("{} is a link that leads out of the repository", workspace.show(&file))),
+    }
+}
+
+/// Its paths must exist, within the repository or its own folder.
+fn read_config(workspace: &mut Workspace, file: &Path) -> Result<Config, Fatal> {
+    let folder = file.parent().unwrap_or(file);
+    let mut config = Config::read(&read(workspace, file, limits::FILE_BYTES)?, folder)?;
+    if let Some(name) = config.rule_names().find(|name| Rule::find(name).is_none()) {
+        return Err(Error::new(&name.span, format!("there is no rule `{}`", phrase::clip(name)))
+            .help(Rule::suggest(name))
+            .into());
+    }
+    workspace.bounds.push(repository_of(folder).unwrap_or(folder).to_owned());
+    workspace.bounds.sort();
+    let of_clusters = config
+        .clusters
+        .iter_mut()
+        .filter_map(|entry| if let ClusterSpec::File(file) = &mut entry.spec { Some(file) } else { None });
+    let of_charts = config
+        .helm
+        .iter_mut()
+        .flat_map(|entry| entry.values.iter_mut().chain(&mut entry.cluster).chain([&mut entry.chart]));
+    for Located { value, span } in of_clusters.chain(of_charts) {
+        *value = workspace.resolve(value).map_err(|problem| {
+            Error::new(span, format!("this path {problem}")).help("paths are relative to the configuration file")
+        })?;
+    }
+    Ok(config)
+}

@@ -1,0 +1,10 @@
+//! Which findings are shown: suppression, the baseline, and merging those with one cause.
+
+mod baseline;
+mod comments;
+mod merge;
+mod suppress;
+
+pub use baseline::Baseline;
+pub use merge::{merge_overlays, recurrences, remove_repeats};
+pub use suppress::{Raised, Suppressor, ignore_annotations};

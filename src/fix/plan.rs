@@ -1,0 +1,108 @@
+//! Works out the edits of a fix, or that it must not be made.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::edit::{self, Edit};
+use super::locate::Place;
+use crate::finding::{Change, Fix};
+use crate::sources::Workspace;
+use crate::text::{File, Located, Span};
+use crate::yaml::{self, Document, Entry, Tree};
+
+pub struct Planner<'a> {
+    workspace: &'a Workspace,
+    /// By path: the documents, each parsed when first needed.
+    files: HashMap<String, Vec<(Document, Option<Tree>)>>,
+}
+
+fn anchor(change: &Change) -> &Span {
+    match change {
+        Change::Rename { old, .. } => &old.span,
+        Change::Replace { old, .. } => &old.span,
+        Change::Remove { key } => &key.span,
+        Change::Put { map, .. } | Change::Move { map, .. } => map,
+    }
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(workspace: &'a Workspace) -> Planner<'a> {
+        Planner { workspace, files: HashMap::new() }
+    }
+
+    /// The edits are in order, and do not overlap.
+    pub fn plan(&mut self, fix: &Fix) -> Option<(Arc<File>, Vec<Edit>)> {
+        let file = anchor(fix.changes.first()?).file.clone();
+        let is_editable = file.disk_path().is_some_and(|path| self.workspace.is_linted(path))
+            && file.encoding.encode("").is_some()
+            && !file.is_generated();
+        let mut edits: Vec<Edit> = Vec::new();
+        for change in &fix.changes {
+            (is_editable && anchor(change).file.path == file.path).then_some(())?;
+            edits.extend(self.edits(change)?);
+        }
+        edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        edits.windows(2).all(|pair| pair[0].range.end <= pair[1].range.start).then_some((file, edits))
+    }
+
+    fn edits(&mut self, change: &Change) -> Option<Vec<Edit>> {
+        let place = self.place(anchor(change))?;
+        let is_entry =
+            |place: &Place, name: &str| place.is_key && place.entry().is_some_and(|(_, entry)| entry.name() == name);
+        let edits = match change {
+            Change::Rename { old, new } => {
+                (is_entry(&place, old) || !place.is_key && place.node.as_str() == Some(old)).then_some(())?;
+                vec![edit::rename(&old.span, new)?]
+            }
+            Change::Replace { old, new } => {
+                vec![edit::replace(Some(&place).filter(|place| !place.is_key && place.node.same(old))?, new)?]
+            }
+            Change::Remove { key } => vec![edit::remove(Some(place).filter(|place| is_entry(place, key))?, false)?],
+            Change::Put { map, path, value } => {
+                let (name, above) = path.split_last()?;
+                vec![edit::put(
+                    place,
+                    above,
+                    &Entry { key: Located::new((*name).into(), map), value: value.clone() },
+                    None,
+                )?]
+            }
+            Change::Move { entry, map, path } => {
+                let from = self.place(&entry.key.span).filter(|from| {
+                    is_entry(from, entry.name())
+                        && from.node.same(&entry.value)
+                        && entry.key.span.file.path == map.file.path
+                })?;
+                vec![edit::put(place, path.split_last()?.1, from.entry()?.1, from.parent())?, edit::remove(from, true)?]
+            }
+        };
+        // An anchor must stay where its aliases can see it, and as they see it.
+        let shared = &self.tree(anchor(change))?.shared;
+        let touches = |edit: &Edit, span: &Span| {
+            edit.range.start < span.range().end && span.range().start < edit.range.end.max(edit.range.start + 1)
+        };
+        let is_inside = |span: &Span| {
+            span.range().start <= anchor(change).range().start && anchor(change).range().end <= span.range().end
+        };
+        (!shared.iter().any(|span| is_inside(span) || edits.iter().any(|edit| touches(edit, span)))).then_some(edits)
+    }
+
+    fn tree(&mut self, span: &Span) -> Option<&Tree> {
+        let documents = self
+            .files
+            .entry(span.file.path.clone())
+            .or_insert_with(|| yaml::documents(&span.file).into_iter().map(|document| (document, None)).collect());
+        let index = documents
+            .partition_point(|(document, _)| document.span.range().start <= span.range().start)
+            .checked_sub(1)?;
+        let (document, tree) = &mut documents[index];
+        if tree.is_none() {
+            *tree = Some(document.parse_with_placeholders().ok().filter(|parsed| !parsed.hides_fields)?.tree);
+        }
+        tree.as_ref()
+    }
+
+    fn place(&mut self, span: &Span) -> Option<Place> {
+        Place::find(&self.tree(span)?.root, span)
+    }
+}

@@ -1,0 +1,47 @@
+//! GitLab's Code Quality format.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::escape;
+use crate::finding::{Finding, Report, Severity};
+
+/// One for each finding, all different, and unchanged when lines move.
+pub fn fingerprints(report: &Report) -> Vec<String> {
+    let mut seen: HashMap<String, usize> = HashMap::new();
+    let fingerprint = |finding: &Finding| {
+        let workload = finding.workload.as_ref().map(|id| id.path()).unwrap_or_default();
+        let identity = [
+            finding.rule,
+            &finding.primary.span.file.path,
+            &workload,
+            &finding.field,
+            finding.cluster.as_deref().unwrap_or(""),
+        ]
+        .join("\0");
+        let repeats = *seen.entry(identity.clone()).and_modify(|repeats| *repeats += 1).or_default();
+        Sha256::digest(format!("{identity}\0{repeats}")).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    };
+    report.findings.iter().map(fingerprint).collect()
+}
+
+pub fn render(report: &Report) -> String {
+    let issue = |(finding, fingerprint): (&Finding, String)| {
+        let severity = match finding.severity {
+            Severity::Error => "critical",
+            Severity::Warning => "major",
+            Severity::Note => "info",
+        };
+        let span = &finding.primary.span;
+        json!({
+            "description": finding.message,
+            "check_name": finding.rule,
+            "fingerprint": fingerprint,
+            "severity": severity,
+            "location": {"path": span.file.path, "lines": {"begin": span.line()}},
+        })
+    };
+    escape::json(&report.findings.iter().zip(fingerprints(report)).map(issue).collect::<Value>())
+}

@@ -1,0 +1,150 @@
+//! Labelled source lines, drawn by miette. It is given one clipped line at a time, so a large file costs nothing.
+
+use std::fmt;
+
+use miette::{
+    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
+    SourceSpan, SpanContents,
+};
+
+use super::escape;
+use crate::finding::{Effect, Finding, Label};
+use crate::text::Span;
+
+/// Bytes of a line that are kept around its labels.
+const MARGIN: usize = 100;
+
+#[derive(Debug)]
+struct Line {
+    number: usize,
+    text: String,
+    labels: Vec<LabeledSpan>,
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, _: &mut fmt::Formatter) -> fmt::Result {
+        Ok(())
+    }
+}
+
+impl std::error::Error for Line {}
+
+impl Diagnostic for Line {
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(self)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(self.labels.iter().cloned()))
+    }
+}
+
+impl SourceCode for Line {
+    fn read_span<'a>(
+        &'a self,
+        _: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let whole = (0, self.text.len()).into();
+        Ok(Box::new(MietteSpanContents::new(self.text.as_bytes(), whole, self.number - 1, 0, 1)))
+    }
+}
+
+pub struct Painter(GraphicalReportHandler);
+
+impl Painter {
+    pub fn new(has_colour: bool) -> Painter {
+        let theme = if has_colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+        Painter(
+            GraphicalReportHandler::new_themed(theme)
+                .with_context_lines(0)
+                .with_links(false)
+                .without_cause_chain()
+                .with_wrap_lines(false),
+        )
+    }
+
+    /// No line is shown but those with labels, so no neighbouring Secret can be.
+    pub fn draw(&self, finding: &Finding, out: &mut String) {
+        let mut labels: Vec<&Label> = finding.labels().collect();
+        let primary = &finding.primary.span;
+        labels.sort_by_key(|label| (label.span.file.path != primary.file.path, label.span.key()));
+        let is_near = |a: &&Label, b: &&Label| {
+            a.span.file.path == b.span.file.path
+                && a.span.line() == b.span.line()
+                && b.span.range().start < a.span.range().end + MARGIN
+        };
+        let (mut closing, mut last_path) = (String::new(), None);
+        for group in labels.chunk_by(is_near) {
+            let span = &group[0].span;
+            // The header names the place to edit, though an earlier line may be drawn first.
+            let named = if span.file.path == primary.file.path { primary } else { span };
+            let is_hidden = finding.effect == Effect::Unreadable && is_in_secret(span);
+            let mut drawn = String::new();
+            _ = self.0.render_report(&mut drawn, &line(group, is_hidden));
+            let mut lines: Vec<&str> = drawn.lines().skip_while(|line| !line.contains('╭')).collect();
+            closing = lines.pop().unwrap_or("").to_owned();
+            if last_path.replace(&span.file.path) != Some(&span.file.path) {
+                let indent = " ".repeat(span.line().to_string().len() + 2);
+                out.extend([&indent, "╭─[", &escape::line(&named.to_string()), "]\n"]);
+            }
+            lines.iter().skip(1).for_each(|line| out.extend([line.trim_end(), "\n"]));
+        }
+        out.extend([&closing, "\n"]);
+    }
+}
+
+/// Whether the document around `span` may be a Secret, or generate one.
+fn is_in_secret(span: &Span) -> bool {
+    let (text, at) = (&span.file.text, span.range().start);
+    let document =
+        &text[text[..at].rfind("\n---").unwrap_or(0)..text[at..].find("\n---").map_or(text.len(), |end| at + end)];
+    let is_kind =
+        |(found, _): (usize, &str)| document[..found].trim_end_matches([' ', '\t', '"', '\'', ':']).ends_with("kind");
+    document.match_indices("Secret").any(is_kind)
+        || ["secretGenerator", "stringData"].iter().any(|word| document.contains(word))
+}
+
+fn line(labels: &[&Label], is_hidden: bool) -> Line {
+    let (first, file) = (&labels[0].span, &labels[0].span.file);
+    let whole = file.line_range(first.line());
+    let last_end = labels
+        .iter()
+        .map(|label| label.span.range().end.min(label.span.range().start + MARGIN))
+        .max()
+        .unwrap_or(0)
+        .min(whole.end);
+    let mut shown = Span::new(
+        file,
+        first.range().start.saturating_sub(MARGIN).max(whole.start)..(last_end + MARGIN).min(whole.end),
+    )
+    .range();
+    // One line of JSON can hold a Secret beside the workload.
+    if (whole.len() > 10 * MARGIN || file.text[whole.clone()].contains("Secret")) && labels.len() == 1 {
+        shown = Span::new(file, first.range().start..last_end).range();
+    }
+    let clean = |end: usize| -> String {
+        let part = Span::new(file, shown.start..if is_hidden { shown.start } else { end.min(shown.end) });
+        let safe = part.text().chars().map(|character| {
+            if character == '\t' {
+                ' '
+            } else if escape::is_unsafe(character) {
+                '\u{fffd}'
+            } else {
+                character
+            }
+        });
+        std::iter::once('…').filter(|_| shown.start > whole.start && !is_hidden).chain(safe).collect()
+    };
+    let label = |label: &&Label| {
+        let (start, end) = (clean(label.span.range().start).len(), clean(label.span.range().end).len());
+        LabeledSpan::new(Some(escape::line(&label.message)).filter(|text| !text.is_empty()), start, end - start)
+    };
+    let text = if is_hidden {
+        "(not shown: it may hold a secret)".to_owned()
+    } else {
+        clean(shown.end).replace("##[", "#+[") + if shown.end < whole.end { "…" } else { " " }
+    };
+    Line { number: first.line(), text, labels: labels.iter().map(label).collect() }
+}

@@ -1,0 +1,202 @@
+//! Model and schedule to findings: one file a rule, and the list of them.
+
+mod failure;
+mod near_miss;
+mod subject;
+
+mod affinity_cycle;
+mod affinity_only_to_itself;
+mod affinity_target_missing;
+mod anti_affinity_namespace_blind;
+mod anti_affinity_topology_limited;
+mod autoscaler_exceeds_capacity;
+mod broad_selector;
+mod budget_blocks_drain;
+mod contradictory_pod_selector;
+mod daemonset_misses_nodes;
+mod deprecated_annotation;
+mod deprecated_node_label;
+mod duplicate_key;
+mod empty_node_selector_terms;
+mod invalid_label;
+mod invalid_match_fields;
+mod invalid_match_label_keys;
+mod invalid_operator;
+mod invalid_spread;
+mod invalid_toleration;
+mod invalid_weight;
+mod leftover_node_selector;
+mod misplaced_field;
+mod missing_topology_key;
+mod misspelt_node_label;
+mod namespaces_union;
+mod no_node_fits;
+mod node_terms_ored;
+mod null_selector_value;
+mod order_dependent_placement;
+mod own_namespace_excluded;
+mod policy_allowed_keys;
+mod policy_no_pinning;
+mod policy_no_required_anti_affinity;
+mod policy_spread;
+mod policy_survive;
+mod preferred_term_breaks_scoring;
+mod removed_api_version;
+mod replicas_do_not_fit;
+mod replicas_exceed_domains;
+mod rollout_deadlock;
+mod selector_matches_no_pod;
+mod short_during_drain;
+mod spread_skewed_by_rollout;
+mod tolerates_cordon;
+mod topology_key_in_node_affinity;
+mod topology_key_not_on_nodes;
+mod unknown_field;
+mod unmet_preference;
+mod unsatisfiable_node_term;
+mod workloads_conflict;
+mod wrong_term_shape;
+mod wrong_type;
+
+pub use failure::removal_reason;
+pub use subject::{Run, Setting};
+
+use crate::finding::{Effect, Finding, Severity};
+use crate::text::phrase;
+use subject::Subject;
+
+pub const INVALID_IGNORE: &str = "invalid-ignore";
+pub const UNUSED_IGNORE: &str = "unused-ignore";
+
+pub struct Rule {
+    pub id: &'static str,
+    /// Its `rules/<id>/README.md`.
+    pub page: &'static str,
+    /// Without a cluster it finds less, so an ignore for it may be idle and still needed.
+    pub uses_cluster: bool,
+    /// `None` for findings that arise outside any workload.
+    check: Option<fn(&Subject, &mut Vec<Finding>)>,
+}
+
+macro_rules! rule {
+    ($id:literal) => {
+        Rule {
+            id: $id,
+            page: include_str!(concat!("../../rules/", $id, "/README.md")),
+            uses_cluster: false,
+            check: None,
+        }
+    };
+    ($id:literal, $module:ident) => {
+        Rule { check: Some($module::check), ..rule!($id) }
+    };
+    ($id:literal, $module:ident, cluster) => {
+        Rule { uses_cluster: true, ..rule!($id, $module) }
+    };
+}
+
+pub static RULES: &[Rule] = &[
+    rule!("unreadable"),
+    rule!("removed-api-version", removed_api_version),
+    rule!("unknown-field", unknown_field),
+    rule!("misplaced-field", misplaced_field),
+    rule!("topology-key-in-node-affinity", topology_key_in_node_affinity),
+    rule!("wrong-term-shape", wrong_term_shape),
+    rule!("wrong-type", wrong_type),
+    rule!("invalid-weight", invalid_weight),
+    rule!("invalid-operator", invalid_operator),
+    rule!("invalid-match-fields", invalid_match_fields),
+    rule!("invalid-label", invalid_label),
+    rule!("empty-node-selector-terms", empty_node_selector_terms),
+    rule!("missing-topology-key", missing_topology_key),
+    rule!("invalid-match-label-keys", invalid_match_label_keys),
+    rule!("invalid-spread", invalid_spread),
+    rule!("invalid-toleration", invalid_toleration),
+    rule!("anti-affinity-topology-limited", anti_affinity_topology_limited, cluster),
+    rule!("unsatisfiable-node-term", unsatisfiable_node_term),
+    rule!("contradictory-pod-selector", contradictory_pod_selector),
+    rule!("preferred-term-breaks-scoring", preferred_term_breaks_scoring),
+    rule!("leftover-node-selector", leftover_node_selector, cluster),
+    rule!("no-node-fits", no_node_fits, cluster),
+    rule!("replicas-exceed-domains", replicas_exceed_domains, cluster),
+    rule!("replicas-do-not-fit", replicas_do_not_fit, cluster),
+    rule!("workloads-conflict", workloads_conflict, cluster),
+    rule!("affinity-cycle", affinity_cycle),
+    rule!("affinity-target-missing", affinity_target_missing),
+    rule!("order-dependent-placement", order_dependent_placement, cluster),
+    rule!("autoscaler-exceeds-capacity", autoscaler_exceeds_capacity, cluster),
+    rule!("rollout-deadlock", rollout_deadlock, cluster),
+    rule!("deprecated-annotation", deprecated_annotation),
+    rule!("selector-matches-no-pod", selector_matches_no_pod),
+    rule!("own-namespace-excluded", own_namespace_excluded),
+    rule!("duplicate-key", duplicate_key),
+    rule!("null-selector-value", null_selector_value),
+    rule!("unmet-preference", unmet_preference, cluster),
+    rule!("deprecated-node-label", deprecated_node_label),
+    rule!("misspelt-node-label", misspelt_node_label),
+    rule!("topology-key-not-on-nodes", topology_key_not_on_nodes, cluster),
+    rule!("anti-affinity-namespace-blind", anti_affinity_namespace_blind),
+    rule!("namespaces-union", namespaces_union),
+    rule!("broad-selector", broad_selector),
+    rule!("daemonset-misses-nodes", daemonset_misses_nodes, cluster),
+    rule!("spread-skewed-by-rollout", spread_skewed_by_rollout),
+    rule!("affinity-only-to-itself", affinity_only_to_itself),
+    rule!("node-terms-ored", node_terms_ored),
+    rule!("short-during-drain", short_during_drain, cluster),
+    rule!("budget-blocks-drain", budget_blocks_drain, cluster),
+    rule!("tolerates-cordon", tolerates_cordon),
+    rule!("policy-spread", policy_spread),
+    rule!("policy-survive", policy_survive, cluster),
+    rule!("policy-allowed-keys", policy_allowed_keys),
+    rule!("policy-no-pinning", policy_no_pinning),
+    rule!("policy-no-required-anti-affinity", policy_no_required_anti_affinity),
+    rule!("invalid-ignore"),
+    rule!("unused-ignore"),
+];
+
+impl Rule {
+    pub fn find(id: &str) -> Option<&'static Rule> {
+        RULES.iter().find(|rule| rule.id == id)
+    }
+
+    /// Help for a name that is no rule.
+    pub fn suggest(id: &str) -> String {
+        let ids = || RULES.iter().map(|rule| rule.id);
+        let is_part = |known: &&str| id.len() >= 5 && known.contains(id);
+        let nearest = ids()
+            .min_by_key(|known| strsim::osa_distance(&phrase::clip(id), known))
+            .filter(|known| strsim::osa_distance(&phrase::clip(id), known) <= known.len() / 4);
+        match nearest.or_else(|| ids().find(is_part)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "`afflint explain` lists the rules".to_owned(),
+        }
+    }
+
+    /// The first paragraph of its page.
+    pub fn summary(&self) -> &'static str {
+        self.page.lines().skip(1).find(|line| !line.is_empty()).unwrap_or("")
+    }
+}
+
+/// Runs every rule on one workload of a set.
+pub fn check(setting: &Setting, index: usize) -> Vec<Finding> {
+    let subject = Subject::new(setting, index);
+    let mut findings = Vec::new();
+    for rule in RULES {
+        let before = findings.len();
+        rule.check.inspect(|check| check(&subject, &mut findings));
+        findings[before..].iter_mut().for_each(|finding| finding.rule = rule.id);
+    }
+    let (pod, workload) = (subject.pod, subject.workload);
+    let has_no_pods_to_judge = pod.is_idle() || !workload.has_pods() || pod.unjudged.is_some();
+    for finding in &mut findings {
+        if workload.is_partial
+            || has_no_pods_to_judge && matches!(finding.effect, Effect::Pending | Effect::RolloutStuck)
+        {
+            finding.severity = finding.severity.min(Severity::Warning);
+        }
+        finding.workload = Some(workload.id.clone());
+        finding.field = workload.object.keys_to(&finding.primary.span).unwrap_or_default().join(".");
+    }
+    findings
+}

@@ -1,0 +1,106 @@
+use super::{Subject, near_miss};
+use crate::finding::{Finding, Severity};
+use crate::model::{NodeTerm, PodTerm, Pull, contradiction, keys};
+use crate::schedule::node_affinity::{self, is_live};
+
+/// Near misses are sought among this many workloads of the set.
+const MOST_COMPARED: usize = 500;
+
+pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
+    out.extend(
+        subject
+            .scheduling
+            .preferred_nodes
+            .iter()
+            .filter(|(_, term)| is_live(term))
+            .filter_map(|(_, term)| of_nodes(subject, term)),
+    );
+    let preferred =
+        subject.scheduling.pod_terms.iter().filter(|term| term.pull == Pull::Affinity && !term.is_required());
+    out.extend(preferred.filter(|_| subject.workload.has_pods()).filter_map(|term| of_pods(subject, term)));
+}
+
+fn of_nodes(subject: &Subject, term: &NodeTerm) -> Option<Finding> {
+    let scheduling = subject.scheduling;
+    let is_reported_already = |key: &str| {
+        keys::misspelling_of(key).or(keys::successor(key)).is_some()
+            || scheduling.selector_requirements().iter().any(|one| keys::canonical(one.key()) == keys::canonical(key))
+    };
+    if term.requirements.iter().any(|one| is_reported_already(one.key())) {
+        return None;
+    }
+    let span = &term.requirements.first()?.span;
+    let rules_out = |required: &NodeTerm| {
+        is_live(required) && contradiction(required.requirements.iter().chain(&term.requirements)).is_some()
+    };
+    if let Some(required) = scheduling.required_nodes.as_ref().filter(|terms| terms.iter().all(rules_out)) {
+        let finding = Finding::ineffective(
+            Severity::Note,
+            span,
+            format!("the required node affinity rules out every node with the preferred {term}"),
+        );
+        return Some(
+            finding
+                .label("never met")
+                .related(&required.span, "required")
+                .help("delete the preference, or widen the requirement"),
+        );
+    }
+    let survey = subject.survey()?;
+    let mut eligible = survey.views().filter(|(view, _)| survey.fit(view).is_possible()).peekable();
+    if eligible.peek().is_none() || eligible.any(|(view, _)| node_affinity::meets_term(&view, term).is_possible()) {
+        return None;
+    }
+    let slip = term.requirements.iter().find_map(|one| near_miss::of_nodes(one, survey.cluster));
+    let severity = if slip.is_some() { Severity::Warning } else { Severity::Note };
+    let finding = Finding::ineffective(
+        severity,
+        span,
+        format!("no node that can take the pod has the preferred {term} {}", survey.cluster.title()),
+    );
+    Some(
+        finding
+            .label("never met")
+            .help(slip.unwrap_or("delete the preference, unless such nodes are to come".to_owned()))
+            .on_cluster(&survey.cluster.name),
+    )
+}
+
+fn of_pods<'a>(subject: &Subject<'a>, term: &'a PodTerm) -> Option<Finding> {
+    let Some(selector) = &term.pods.selector else {
+        let finding = Finding::ineffective(
+            Severity::Warning,
+            &term.pods.node.span,
+            "this preferred pod affinity does nothing: it has no `labelSelector`",
+        );
+        return term
+            .pods
+            .match_keys
+            .is_empty()
+            .then(|| finding.label("without a selector, it matches no pod").help("select the pods to be near"));
+    };
+    if selector.is_unknown()
+        || contradiction(&selector.requirements).is_some()
+        || subject.matches_anywhere(&term.pods).next().is_some()
+    {
+        return None;
+    }
+    let finding = Finding::ineffective(
+        Severity::Note,
+        &selector.span,
+        format!("no pod in this run has the preferred {selector}"),
+    )
+    .label("matches no pod");
+    let others = subject.world.pods.iter().take(MOST_COMPARED).map(|pod| pod.workload).filter(|other| other.has_pods());
+    Some(
+        match others
+            .filter(|_| !subject.is_near_operator(selector))
+            .find_map(|other| near_miss::of_pods(selector, other))
+        {
+            Some(miss) => {
+                Finding { severity: Severity::Warning, ..finding }.related(&miss.span, miss.label).help(miss.help)
+            }
+            None => finding.help("check that those pods are deployed from elsewhere"),
+        },
+    )
+}

@@ -1,0 +1,112 @@
+//! Decides what each file is part of, and evaluates every source.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::draft::Draft;
+use super::manifest::Manifest;
+use super::store::Store;
+use super::{Gathered, Request, gitops, helm, kustomize, walk, workspace};
+use crate::limits;
+use crate::text::{File, Origin, Span};
+use crate::yaml::Error;
+
+const STANDARD_INPUT: &str = "<stdin>";
+
+/// An error means that the run cannot go on.
+pub fn gather(request: Request) -> Result<Gathered, String> {
+    let store = &Store::new(request);
+    let walk = walk::walk(&request, &request.workspace.paths);
+    let charts = helm::Charts::find(store, &walk.files);
+    let renderer = helm::Renderer::new(store)?;
+    let (kustomizations, others): (Vec<&Path>, Vec<&Path>) = walk
+        .files
+        .iter()
+        .map(PathBuf::as_path)
+        .filter(|path| !charts.owns(path))
+        .partition(|path| kustomize::is_kustomization(path));
+
+    let (roots, plain) = std::thread::scope(|scope| {
+        if !charts.is_empty() {
+            scope.spawn(|| renderer.version().is_ok());
+        }
+        rayon::join(
+            || kustomize::Roots::find(store, &kustomizations),
+            || others.par_iter().with_max_len(8).map(|path| Draft::of_file(store, path)).collect::<Vec<Draft>>(),
+        )
+    });
+    let mut drafts: Vec<Draft> = roots.files.par_iter().map(|file| kustomize::draft(store, file, None)).collect();
+    let mut used: BTreeSet<&Path> =
+        drafts.iter().flat_map(|draft| &draft.used).chain(&roots.patches).map(PathBuf::as_path).collect();
+    let mut loose: Vec<Draft> =
+        plain.into_iter().filter(|draft| !used.contains(draft.source.anchor.as_path())).collect();
+    let mut skipped = [walk.skipped, roots.unused_patches(store, &drafts)].concat();
+    drafts.append(&mut loose);
+    drafts.extend(request.standard_input.map(|bytes| of_standard_input(store, bytes)));
+
+    let deployments = gitops::deploy(store, &drafts);
+    used = deployments.drafts.iter().flat_map(|draft| &draft.used).map(PathBuf::as_path).collect();
+    drafts.retain(|draft| !used.contains(draft.source.anchor.as_path()));
+    skipped.retain(|skipped| !used.contains(request.workspace.cwd.join(&skipped.path).as_path()) || skipped.is_gap);
+    drafts.extend(deployments.drafts);
+
+    let releases: Vec<helm::Release> = charts.releases(store).into_iter().chain(deployments.releases).collect();
+    let rendered = renderer.render_all(&releases);
+    // The values of a release that was rendered have been checked in their place.
+    let declared: Vec<&Span> = releases
+        .iter()
+        .zip(&rendered)
+        .filter(|(_, draft)| draft.skipped.is_empty())
+        .filter_map(|(release, _)| release.declaration.as_ref())
+        .collect();
+    drafts
+        .iter_mut()
+        .filter(|_| !declared.is_empty())
+        .for_each(|draft| draft.objects.retain(|object| !declared.contains(&&object.node.span)));
+    drafts.extend(rendered);
+
+    let mut gathered = Gathered {
+        skipped,
+        files: walk.files.len() + usize::from(request.standard_input.is_some()),
+        values_only: deployments.values_only,
+        ..Gathered::default()
+    };
+    let finish = |mut draft: Draft| {
+        draft.source.may_have_unseen_overlays = may_have_unseen_overlays(store, &draft.source.anchor);
+        draft.finish(store)
+    };
+    drafts.into_par_iter().map(finish).collect::<Vec<Gathered>>().into_iter().for_each(|part| gathered.absorb(part));
+    gathered.sources.sort_by(|a, b| (&a.anchor, &a.name).cmp(&(&b.anchor, &b.name)));
+    gathered.commented = store.commented.all().iter().map(|file| (**file).clone()).collect();
+    Ok(gathered)
+}
+
+fn may_have_unseen_overlays(store: &Store, anchor: &Path) -> bool {
+    let workspace = store.request.workspace;
+    let is_base = || kustomize::is_kustomization(anchor) || anchor.parent().and_then(kustomize::file_in).is_some();
+    let is_whole = |bound: &Path| {
+        workspace.is_linted(bound) && (bound.join(".git").exists() || kustomize::file_in(bound).is_none())
+    };
+    !workspace.bound_of(anchor).is_some_and(is_whole) && is_base()
+}
+
+fn of_standard_input(store: &Store, bytes: &[u8]) -> Draft {
+    let mut draft = Draft { may_hold_patches: true, ..Draft::default() };
+    draft.source.anchor = store.request.workspace.cwd.join(STANDARD_INPUT);
+    if bytes.len() as u64 > limits::FILE_BYTES {
+        let reason = workspace::too_large(limits::FILE_BYTES);
+        draft.errors.push(Error::new(
+            &Span::whole(&File::rendered(STANDARD_INPUT, "")),
+            format!("cannot read the input: {reason}"),
+        ));
+        return draft;
+    }
+    let file = File::decode(STANDARD_INPUT.to_owned(), bytes.to_vec(), Origin::StandardInput);
+    for part in helm::split_by_source(store, &file, &|source| helm::find_template(store, source)) {
+        store.note_comments(&draft.source.anchor.join(&part.path), &part);
+        draft.add(&Manifest::read(&part, &store.request.config.kinds, true), STANDARD_INPUT);
+    }
+    draft
+}

@@ -1,0 +1,101 @@
+//! The text that `helm template` prints.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::model::{Kinds, group_of};
+use crate::sources::manifest::is_relevant;
+use crate::sources::store::Store;
+use crate::text::{File, Origin};
+use crate::yaml::{self, Node};
+
+/// Stands in for the release's namespace, and is taken out of the output again.
+pub const UNKNOWN_NAMESPACE: &str = "afflint-any-namespace";
+
+/// Only the documents that afflint reads, which leaves out Secrets and most of the bytes.
+pub fn relevant_part(output: &str, kinds: &Kinds) -> String {
+    let file = File::rendered("", output);
+    let kept = yaml::documents(&file).into_iter().filter(|document| {
+        document
+            .plain_type()
+            .is_none_or(|(version, kind)| kind.ends_with("List") || is_relevant(kinds, group_of(version), kind))
+    });
+    kept.map(|document| format!("---\n{}\n", document.span.text().trim_end())).collect()
+}
+
+/// In a list, or written so that it was not recognised.
+pub fn may_hold_secret(output: &str) -> bool {
+    let file = File::rendered("", output);
+    let is_opaque = |document: &yaml::Document| document.plain_type().is_none_or(|(_, kind)| kind.ends_with("List"));
+    yaml::documents(&file).iter().any(|document| is_opaque(document) && document.span.text().contains("Secret"))
+}
+
+/// One file for each document that has a `# Source:` comment, named after its template. Without any, `whole` itself.
+pub fn split_by_source(store: &Store, whole: &Arc<File>, find: &dyn Fn(&str) -> Option<PathBuf>) -> Vec<Arc<File>> {
+    if !whole.text.contains("# Source: ") {
+        return vec![whole.clone()];
+    }
+    let mut source = "";
+    let documents = yaml::documents(whole);
+    let parts = documents.iter().map(|document| {
+        let text = document.span.text();
+        source = text
+            .lines()
+            .take_while(|line| line.starts_with('#') || line.is_empty())
+            .find_map(|line| line.strip_prefix("# Source: "))
+            .map_or(source, str::trim);
+        match find(source) {
+            Some(path) => File::decode(store.show(&path), text.into(), Origin::Template(path)),
+            // A packed subchart's template is not on disk, but has a name below its parent.
+            None if whole.origin == Origin::Rendered => File::rendered(
+                format!(
+                    "{}{}",
+                    whole.path.trim_end_matches("Chart.yaml"),
+                    source.split_once('/').map_or("Chart.yaml", |(_, below)| below)
+                ),
+                text,
+            ),
+            None => File::rendered(if source.is_empty() { &whole.path } else { source }, text),
+        }
+    });
+    parts.collect()
+}
+
+/// The template that piped output names, if it is in one of the usual places.
+pub fn find_template(store: &Store, source: &str) -> Option<PathBuf> {
+    let (cwd, (_, below)) = (&store.request.workspace.cwd, source.split_once('/')?);
+    let places = [cwd.join(source), cwd.join("charts").join(source), cwd.join("helm").join(source), cwd.join(below)];
+    places
+        .iter()
+        .filter_map(|path| path.canonicalize().ok())
+        .find(|real: &PathBuf| Path::starts_with(real, cwd) && real.is_file())
+}
+
+/// Gives the object the release's namespace if that is known, and takes the stand-in out if not.
+pub fn settle_namespace(object: &mut Node, namespace: Option<&str>) {
+    match namespace {
+        Some(name) if object.at(&["metadata", "namespace"]).is_none() => {
+            let span = object.span.first_line();
+            object.set_at(&["metadata", "namespace"], Node::string(name, &span));
+        }
+        Some(_) => {}
+        None => forget_stand_in(object),
+    }
+}
+
+fn forget_stand_in(node: &mut Node) {
+    if !node.has_string(&|text| text.contains(UNKNOWN_NAMESPACE)) {
+        return;
+    }
+    let is_own = |name: &Node| name.as_str() == Some(UNKNOWN_NAMESPACE);
+    if node.get("namespace").is_some_and(is_own) {
+        node.remove("namespace");
+    }
+    if matches!(node.items_at(&["namespaces"]), [only] if is_own(only)) && node.get("namespaceSelector").is_none() {
+        node.remove("namespaces");
+    }
+    if let Some(text) = node.as_str() {
+        *node = Node::string(&text.replace(UNKNOWN_NAMESPACE, "<namespace>"), &node.span);
+    }
+    node.children_mut().into_iter().for_each(forget_stand_in);
+}

@@ -1,0 +1,106 @@
+//! Strategic-merge patches.
+
+use crate::model::{api_group, is_builtin_group};
+use crate::yaml::{Entry, Node};
+
+/// The lists of built-in kinds that merge by these keys. Every other list is replaced.
+fn merge_keys(field: &str) -> &'static [&'static str] {
+    match field {
+        "containers"
+        | "initContainers"
+        | "ephemeralContainers"
+        | "env"
+        | "volumes"
+        | "imagePullSecrets"
+        | "schedulingGates" => &["name"],
+        "ports" => &["containerPort", "protocol"],
+        "topologySpreadConstraints" => &["topologyKey", "whenUnsatisfiable"],
+        "volumeMounts" => &["mountPath"],
+        _ => &[],
+    }
+}
+
+pub fn apply(object: &Node, patch: &Node, may_rename: bool) -> Node {
+    let mut merged = Merger { has_schema: is_builtin_group(api_group(object)) }
+        .merge(Some(object), patch, "")
+        .unwrap_or_else(|| object.clone());
+    // A patch with a target may carry any identity.
+    let identity: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "namespace"], &["metadata", "name"]];
+    for path in &identity[..if may_rename { 3 } else { 4 }] {
+        match object.at(path) {
+            Some(own) => merged.set_at(path, own.clone()),
+            None => _ = merged.get_mut("metadata").and_then(|metadata| metadata.remove(path[path.len() - 1])),
+        }
+    }
+    merged
+}
+
+struct Merger {
+    has_schema: bool,
+}
+
+fn directive(node: &Node) -> Option<&str> {
+    node.str_at(&["$patch"])
+}
+
+impl Merger {
+    /// `None` deletes the field.
+    fn merge(&self, base: Option<&Node>, patch: &Node, field: &str) -> Option<Node> {
+        if patch.is_null() || directive(patch) == Some("delete") {
+            return None;
+        }
+        if patch.is_list() {
+            return self.merge_lists(base, patch, field);
+        }
+        if !patch.is_map() {
+            return Some(patch.clone());
+        }
+        let mut merged = base
+            .filter(|base| base.is_map() && directive(patch) != Some("replace"))
+            .cloned()
+            .unwrap_or_else(|| Node::map([], &patch.span));
+        for entry in patch
+            .entries()
+            .iter()
+            .filter(|entry| entry.name() != "$patch" && !entry.name().starts_with("$setElementOrder"))
+        {
+            let old = merged.entry(entry.name());
+            // The key stays with whichever side still holds the rest of the value.
+            let key =
+                old.filter(|old| old.value.is_map() && entry.value.is_map()).map_or(&entry.key, |old| &old.key).clone();
+            match self.merge(old.map(|old| &old.value), &entry.value, entry.name()) {
+                Some(value) => merged.set(Entry { key, value }),
+                None => _ = merged.remove(entry.name()),
+            }
+        }
+        Some(merged)
+    }
+
+    /// The patch's items come first, as in kustomize.
+    fn merge_lists(&self, base: Option<&Node>, patch: &Node, field: &str) -> Option<Node> {
+        let keys = if self.has_schema { merge_keys(field) } else { &[] };
+        if keys.is_empty() {
+            return Some(patch.clone());
+        }
+        let (whole, items): (Vec<&Node>, Vec<&Node>) =
+            patch.items().iter().partition(|item| item.entries().len() == 1 && directive(item).is_some());
+        let mut rest: Vec<&Node> = match whole.first().and_then(|item| directive(item)) {
+            Some("delete") => return None,
+            Some("replace") => Vec::new(),
+            _ => base.map_or(&[][..], Node::items).iter().collect(),
+        };
+        let mut merged: Vec<Node> = Vec::new();
+        for item in items {
+            let agrees = |other: &Node, key: &str| {
+                other.get(key).zip(item.get(key)).map(|(a, b)| a.scalar_text() == b.scalar_text())
+            };
+            let is_same = |other: &&Node| {
+                agrees(other, keys[0]) == Some(true) && keys[1..].iter().all(|key| agrees(other, key) != Some(false))
+            };
+            let old = rest.iter().position(is_same).map(|at| rest.remove(at));
+            merged.extend(self.merge(old, item, ""));
+        }
+        merged.extend(rest.into_iter().cloned());
+        Some(Node::list(merged, &base.unwrap_or(patch).span))
+    }
+}

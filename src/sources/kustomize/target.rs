@@ -1,0 +1,177 @@
+//! A resource under the names that it has had, and the ways to address it.
+
+use regex_automata::meta::Regex;
+
+use crate::model::group_of;
+use crate::sources::manifest::Object;
+use crate::text::Text;
+use crate::yaml::Node;
+
+#[derive(Clone, PartialEq)]
+pub struct Name {
+    pub name: Text,
+    /// A missing one counts as `default`.
+    pub namespace: Text,
+}
+
+pub struct Resource {
+    pub object: Object,
+    pub earlier_names: Vec<Name>,
+}
+
+fn name_of(node: &Node) -> Name {
+    let field = |key: &str| node.at(&["metadata", key]).and_then(Node::scalar_text).filter(|text| !text.is_empty());
+    Name { name: field("name").unwrap_or_default(), namespace: field("namespace").unwrap_or_else(|| "default".into()) }
+}
+
+impl Resource {
+    pub fn new(object: Object) -> Resource {
+        Resource { object, earlier_names: Vec::new() }
+    }
+
+    pub fn field(&self, key: &str) -> &str {
+        self.object.node.str_at(&[key]).unwrap_or("")
+    }
+
+    pub fn kind(&self) -> &str {
+        self.field("kind")
+    }
+
+    pub fn name(&self) -> Name {
+        name_of(&self.object.node)
+    }
+
+    pub fn remember(&mut self, before: Name) {
+        if before != self.name() {
+            self.earlier_names.push(before);
+        }
+    }
+
+    pub fn has_had(&self, test: impl Fn(&Name) -> bool) -> bool {
+        test(&self.name()) || self.earlier_names.iter().any(test)
+    }
+
+    pub fn is_cluster_scoped(&self) -> bool {
+        ["Namespace", "PriorityClass", "RuntimeClass"].contains(&self.kind())
+    }
+
+    /// Whether a strategic-merge patch without a target is meant for it.
+    pub fn is_named_by(&self, patch: &Node) -> bool {
+        ["kind", "apiVersion"].iter().all(|key| patch.str_at(&[key]) == Some(self.field(key))) && {
+            let wanted = name_of(patch);
+            self.has_had(|own| {
+                own.name == wanted.name && (own.namespace == wanted.namespace || self.is_cluster_scoped())
+            })
+        }
+    }
+}
+
+enum Pattern {
+    Any,
+    Exactly(Text),
+    Regex(Regex),
+}
+
+impl Pattern {
+    fn read(target: &Node, key: &str) -> Result<Pattern, ()> {
+        Ok(match target.get(key).and_then(Node::scalar_text) {
+            Some(text) if text.contains(['*', '+', '?', '|', '(', '[', '{', '\\', '^', '$']) => {
+                let limit = Regex::config().nfa_size_limit(Some(1 << 20));
+                Pattern::Regex(Regex::builder().configure(limit).build(&format!("^(?:{text})$")).map_err(drop)?)
+            }
+            Some(text) if !text.is_empty() => Pattern::Exactly(text),
+            _ => Pattern::Any,
+        })
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        match self {
+            Pattern::Any => true,
+            Pattern::Exactly(wanted) => {
+                wanted.len() == text.len()
+                    && wanted.bytes().zip(text.bytes()).all(|(ours, theirs)| ours == theirs || ours == b'.')
+            }
+            Pattern::Regex(regex) => regex.is_match(text),
+        }
+    }
+}
+
+/// One clause of a selector in its string form.
+struct Clause {
+    key: String,
+    /// `None` tests only for the key.
+    values: Option<Vec<String>>,
+    is_negated: bool,
+}
+
+impl Clause {
+    fn read_all(text: &str) -> Result<Vec<Clause>, ()> {
+        let mut depth = 0;
+        let is_separator = |c: char| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            c == ',' && depth == 0
+        };
+        text.split(is_separator).map(str::trim).filter(|clause| !clause.is_empty()).map(Clause::read).collect()
+    }
+
+    fn read(text: &str) -> Result<Clause, ()> {
+        let operators = [("!=", true), ("==", false), ("=", false), (" notin", true), (" in ", false), (" in(", false)];
+        let split = operators.iter().find_map(|(operator, is_negated)| Some((text.split_once(operator)?, *is_negated)));
+        match split {
+            Some(((key, values), is_negated)) => {
+                let values = values.trim().trim_matches(['(', ')']).split(',').map(|value| value.trim().to_owned());
+                Ok(Clause { key: key.trim().to_owned(), values: Some(values.collect()), is_negated })
+            }
+            None if text.contains([' ', '<', '>']) => Err(()),
+            None => Ok(Clause {
+                key: text.trim_start_matches('!').to_owned(),
+                values: None,
+                is_negated: text.starts_with('!'),
+            }),
+        }
+    }
+
+    fn matches(&self, map: Option<&Node>) -> bool {
+        let actual = map.and_then(|map| map.get(&self.key)?.scalar_text());
+        actual.is_some_and(|actual| {
+            self.values.as_ref().is_none_or(|values| values.iter().any(|value| **value == *actual))
+        }) != self.is_negated
+    }
+}
+
+pub struct Target {
+    /// Group, version, kind, name and namespace.
+    patterns: [Pattern; 5],
+    labels: Vec<Clause>,
+    annotations: Vec<Clause>,
+}
+
+impl Target {
+    pub fn read(node: &Node) -> Result<Target, ()> {
+        let [group, version, kind, name, namespace] =
+            ["group", "version", "kind", "name", "namespace"].map(|key| Pattern::read(node, key));
+        let clauses = |key: &str| Clause::read_all(node.str_at(&[key]).unwrap_or(""));
+        Ok(Target {
+            patterns: [group?, version?, kind?, name?, namespace?],
+            labels: clauses("labelSelector")?,
+            annotations: clauses("annotationSelector")?,
+        })
+    }
+
+    pub fn matches(&self, resource: &Resource) -> bool {
+        let [group, version, kind, name, namespace] = &self.patterns;
+        let api_version = resource.field("apiVersion");
+        let metadata = |key: &str| resource.object.node.at(&["metadata", key]);
+        kind.matches(resource.kind())
+            && group.matches(group_of(api_version))
+            && version.matches(api_version.rsplit('/').next().unwrap_or(""))
+            && self.labels.iter().all(|clause| clause.matches(metadata("labels")))
+            && self.annotations.iter().all(|clause| clause.matches(metadata("annotations")))
+            && {
+                // Only the first name and the present one count here.
+                let names = [Some(resource.name()), resource.earlier_names.first().cloned()];
+                names.iter().flatten().any(|own| name.matches(&own.name))
+                    && names.iter().flatten().any(|own| namespace.matches(&own.namespace))
+            }
+    }
+}

@@ -1,0 +1,86 @@
+//! From paths to sets of objects that are deployed together: plain files, Kustomize, Helm, Flux and Argo CD.
+
+mod draft;
+mod gather;
+mod gitops;
+pub mod helm;
+pub mod kustomize;
+mod manifest;
+pub mod sets;
+mod store;
+pub mod tool;
+mod walk;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use gather::gather;
+pub use walk::is_manifest_name;
+pub use workspace::{Workspace, reason, repository_of};
+
+use crate::config::{Config, Globs};
+use crate::finding::{Finding, Skipped};
+use crate::model::Contents;
+use crate::text::{File, Located, Text};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum HelmMode {
+    #[default]
+    Auto,
+    Off,
+    Require,
+}
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub workspace: &'a Workspace,
+    pub config: &'a Config,
+    pub standard_input: Option<&'a [u8]>,
+    pub excludes: &'a Globs,
+    pub helm: HelmMode,
+    pub helm_values: &'a [PathBuf],
+}
+
+impl Request<'_> {
+    pub fn is_excluded(&self, path: &Path) -> bool {
+        self.excludes.matches(path) || self.config.exclude.matches(path)
+    }
+}
+
+/// A plain file, a Kustomize root, a folder that Flux or Argo CD deploys, or a chart with one set of values.
+#[derive(Debug, Default)]
+pub struct Source {
+    /// `None` for a plain file, which findings name by their path.
+    pub name: Option<Text>,
+    /// The file, the kustomization or `Chart.yaml`.
+    pub anchor: PathBuf,
+    /// The files of the Flux or Argo CD objects that lead to it, outermost first.
+    pub deployed_by: Vec<PathBuf>,
+    /// The cluster that its `helm` entry names.
+    pub cluster: Option<Located<PathBuf>>,
+    /// Overlays outside the linted paths may build on it.
+    pub may_have_unseen_overlays: bool,
+    pub contents: Contents,
+}
+
+#[derive(Default)]
+pub struct Gathered {
+    pub sources: Vec<Source>,
+    /// About what could not be read.
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<Skipped>,
+    /// The files with `# afflint:` comments.
+    pub commented: Vec<Arc<File>>,
+    pub files: usize,
+    pub values_only: usize,
+}
+
+impl Gathered {
+    fn absorb(&mut self, other: Gathered) {
+        self.sources.extend(other.sources);
+        self.findings.extend(other.findings);
+        self.skipped.extend(other.skipped);
+        self.values_only += other.values_only;
+    }
+}
