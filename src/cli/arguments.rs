@@ -75,6 +75,8 @@ pub fn command() -> Command {
             .conflicts_with_all(["baseline", "since", "diff"]),
         option("since", "GIT_REF", "Show only findings that the merge base with this commit does not have"),
         flag("verbose", "Show notes in full, and everything that was skipped").short('v'),
+        // For comparing with kustomize in this project's tests; it may change at any time.
+        flag("internal-dump", "Print the workloads as they were evaluated").hide(true),
     ];
     let shape = Command::new("shape")
         .about("Condense a node list into a shape file, or compare the two")

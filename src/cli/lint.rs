@@ -16,6 +16,9 @@ use crate::text::phrase;
 
 pub fn run(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
     let mut project = Project::open(cwd, arguments::options(matches)?)?;
+    if matches.get_flag("internal-dump") {
+        return output::print(&report::dump(&project.gather()?)).map(|()| Outcome::Clean);
+    }
     let known = Known::load(&project, matches)?;
     let mut fixed = 0;
     if matches.get_flag("fix") || matches.get_flag("diff") {

@@ -1,5 +1,6 @@
 //! One file a format.
 
+mod dump;
 mod escape;
 mod github;
 mod gitlab;
@@ -11,6 +12,7 @@ mod sarif;
 mod snippet;
 mod summary;
 
+pub use dump::dump;
 pub use escape::line as escape;
 pub use pretty::fatal;
 pub use summary::summary;

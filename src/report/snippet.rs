@@ -75,7 +75,9 @@ impl Painter {
                 && a.span.line() == b.span.line()
                 && b.span.range().start < a.span.range().end + MARGIN
         };
-        let (mut closing, mut last_path) = (String::new(), None);
+        let digits = |span: &Span| span.line().to_string().len();
+        let gutter = labels.iter().map(|label| digits(&label.span)).max().unwrap_or(0);
+        let (margin, mut last_path) = (" ".repeat(gutter + 2), None);
         for group in labels.chunk_by(is_near) {
             let span = &group[0].span;
             // The header names the place to edit, though an earlier line may be drawn first.
@@ -84,14 +86,13 @@ impl Painter {
             let mut drawn = String::new();
             _ = self.0.render_report(&mut drawn, &line(group, is_hidden));
             let mut lines: Vec<&str> = drawn.lines().skip_while(|line| !line.contains('╭')).collect();
-            closing = lines.pop().unwrap_or("").to_owned();
+            lines.pop();
             if last_path.replace(&span.file.path) != Some(&span.file.path) {
-                let indent = " ".repeat(span.line().to_string().len() + 2);
-                out.extend([&indent, "╭─[", &escape::line(&named.to_string()), "]\n"]);
+                out.extend([&margin, "╭─[", &escape::line(&named.to_string()), "]\n"]);
             }
-            lines.iter().skip(1).for_each(|line| out.extend([line.trim_end(), "\n"]));
+            lines.iter().skip(1).for_each(|line| out.extend([&margin[..gutter - digits(span)], line.trim_end(), "\n"]));
         }
-        out.extend([&closing, "\n"]);
+        out.extend([&margin, "╰────\n"]);
     }
 }
 

@@ -19,7 +19,7 @@ pub fn summary(report: &Report, is_verbose: bool) -> Vec<String> {
         lines.push(format!("… and {more} more reasons for skipping, which `--verbose` lists"));
     }
     let undecided = summary.undecided.iter().map(|one| (one.reason, one.workload.to_string()));
-    lines.extend(by_reason(undecided, is_verbose).map(|(names, reason)| format!("not judged {names}: {reason}")));
+    lines.extend(by_reason(undecided, is_verbose).map(|(names, reason)| format!("not fully judged {names}: {reason}")));
     let fixable = |safety: Safety| {
         report.findings.iter().filter(|finding| finding.fix.as_ref().is_some_and(|fix| fix.safety == safety)).count()
     };
@@ -46,7 +46,7 @@ pub fn summary(report: &Report, is_verbose: bool) -> Vec<String> {
         .map(|severity| count(report.count(severity), severity.name()))
         .join(", ");
     lines.push(match (summary.workloads, report.findings.is_empty()) {
-        (0, true) => format!("found no workloads in {}: nothing was checked", count(summary.files, "file")),
+        (0, true) => format!("found no workloads in {}", count(summary.files, "file")),
         (0, false) => format!("found no workloads in {}: {totals}", count(summary.files, "file")),
         (workloads, _) => {
             format!("checked {} in {}: {totals}", count(workloads, "workload"), count(summary.files, "file"))

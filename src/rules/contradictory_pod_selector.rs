@@ -8,9 +8,9 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         let Some(core) = pods.selector.as_ref().and_then(|selector| contradiction(&selector.requirements)) else {
             return;
         };
-        let Some((last, rest)) = core.split_last() else { return };
+        let Some((first, rest)) = core.split_first() else { return };
         let message = format!("{}: no pod can have {}", consequence(), phrase::list(&core, "and"));
-        let finding = Finding::new(severity, effect, &last.span, message).label(last.to_string());
+        let finding = Finding::new(severity, effect, &first.span, message).label(first.to_string());
         let finding = finding.help("all the parts of a selector must hold. For either-or, list the values in one `In`");
         out.push(rest.iter().fold(finding, |finding, other| finding.related(&other.span, other.to_string())));
     };

@@ -66,6 +66,7 @@ pub fn pending(subject: &Subject, failure: &Failure) -> String {
         _ if subject.workload.is_daemon_set() => format!("pods of {id}"),
         _ if subject.workload.controller == Controller::Pod => id.to_string(),
         0 if total == 1 => format!("the pod of {id}"),
+        0 if total == 2 => format!("both pods of {id}"),
         0 => format!("all {total} pods of {id}"),
         fitting => format!("{} of the {total} pods of {id}", total - fitting),
     };
@@ -143,12 +144,12 @@ fn labels(subject: &Subject, failure: &Failure) -> Vec<(Span, String)> {
     for &index in failure.members.iter().take(MOST_LABELS) {
         let pod = &subject.world.pods[index];
         let is_mentioned = failure.constraints.iter().any(|(owner, _)| *owner == index);
-        let matters = failure.stage != Stage::Placement || failure.members.len() > 1 || failure.fitting > 0;
-        match pod
-            .replicas
-            .span()
-            .filter(|_| matters && !pod.is_idle() && (failure.stage != Stage::Maximum || index != subject.index))
-        {
+        let matters = match failure.stage {
+            Stage::Placement => failure.members.len() > 1 || failure.fitting > 0,
+            Stage::Rollout => index != subject.index || failure.fitting == pod.count(),
+            Stage::Maximum => index != subject.index,
+        };
+        match pod.replicas.span().filter(|_| matters && !pod.is_idle()) {
             Some(span) => labels.push((span.clone(), of_other(index, count(pod.count(), "replica")))),
             None if !is_mentioned && failure.members.len() > 1 => {
                 labels.push((pod.workload.span().clone(), of_other(index, "its pods take part".to_owned())))
@@ -284,7 +285,8 @@ fn steps(subject: &Subject, order: &Order) -> Vec<String> {
 }
 
 fn help(subject: &Subject, failure: &Failure) -> String {
-    let remedies: Vec<String> = failure.remedies.iter().map(|remedy| advise(subject, remedy)).collect();
+    let mut remedies: Vec<String> = failure.remedies.iter().map(|remedy| advise(subject, remedy)).collect();
+    remedies.dedup();
     let advice = match remedies.split_last() {
         None => "no single change is enough: relax more than one of the marked constraints".to_owned(),
         Some((last, [])) => last.clone(),

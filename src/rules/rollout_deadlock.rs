@@ -7,10 +7,16 @@ use crate::text::phrase::count;
 use crate::yaml::Node;
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
-    let (workload, replicas) = (subject.workload, subject.pod.count());
+    let workload = subject.workload;
     for failure in failure::of(subject, Cause::Rollout) {
+        let replicas = failure.fitting;
+        let even = if replicas < subject.pod.count() {
+            format!(", even with {}", count(replicas, "replica"))
+        } else {
+            String::new()
+        };
         let verb = if failure.order.is_some() { "can get stuck" } else { "cannot finish" };
-        let message = format!("the next rollout of {} {verb} {}", workload.id, failure::place(subject, failure));
+        let message = format!("the next rollout of {} {verb} {}{even}", workload.id, failure::place(subject, failure));
         let mut finding = failure::finding(subject, failure, message).fix(fix(subject, failure));
         let reason = match workload.strategy.update.spare_places(replicas) {
             _ if workload.is_daemon_set() => {

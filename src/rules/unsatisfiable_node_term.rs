@@ -73,7 +73,7 @@ impl Dead {
                 "all the expressions of a term must hold. For either-or, list the values in one `In`, or write separate terms"
             }
         };
-        let labels = core.iter().rev().map(|one| (one.span.clone(), one.to_string())).collect();
+        let labels = core.iter().map(|one| (one.span.clone(), one.to_string())).collect();
         Dead { cause: format!("no node can have {}", phrase::list(core, "and")), labels, help }
     }
 

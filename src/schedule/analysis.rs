@@ -322,10 +322,21 @@ impl<'a> Analyst<'a> {
                 });
             }
             let Some((pod, failure)) = conflict else { return found.absorb(undecided) };
-            found.add(pod, failure);
+            let hidden = self.rollout_behind(scenario, pod, &failure);
+            std::iter::once(failure).chain(hidden).for_each(|failure| found.add(pod, failure));
             *scenario = scenario.without_member(pod);
         }
         found.undecided.extend(scenario.pods().map(|pod| (pod, OUT_OF_STEPS)));
+    }
+
+    /// Where an overlay's replica count causes a conflict, its base may have a fault of its own: taking the count
+    /// back would then only trade Pending pods for a stuck rollout.
+    fn rollout_behind(&self, scenario: &Scenario, pod: usize, conflict: &Failure) -> Option<Failure> {
+        let own = &self.world.pods[pod];
+        let is_from_overlay = own.workload.replicas.span().is_some_and(|span| !own.workload.object.span.contains(span));
+        (is_from_overlay && conflict.is_on_any_cluster && conflict.fitting > 0).then_some(())?;
+        let rolling = scenario.with_count(pod, conflict.fitting).rolling(self.world, pod)?;
+        self.prove(&rolling, Some(pod), &mut Analysis::default()).map(|(_, failure)| failure)
     }
 
     fn neighbourhood(&self, scenario: &Scenario, pod: usize) -> Scenario {

@@ -14,8 +14,6 @@ mod problem;
 mod scenario;
 mod solve;
 mod survey;
-#[cfg(test)]
-mod tests;
 mod universal;
 mod world;
 

@@ -299,6 +299,26 @@ impl Node {
         }
     }
 
+    /// Gives each key and value the place of its counterpart in `written`, where that says the same.
+    pub fn adopt_places(&mut self, written: &Node) {
+        if written.same(self) {
+            *self = written.clone();
+        } else if !self.is_scalar() && self.type_name() == written.type_name() {
+            self.span = written.span.clone();
+            self.items_mut()
+                .into_iter()
+                .flatten()
+                .zip(written.items())
+                .for_each(|(ours, theirs)| ours.adopt_places(theirs));
+            for entry in self.entries_mut().into_iter().flatten() {
+                if let Some(theirs) = written.entry(entry.name()) {
+                    entry.key.span = theirs.key.span.clone();
+                    entry.value.adopt_places(&theirs.value);
+                }
+            }
+        }
+    }
+
     pub fn to_json(&self) -> serde_json::Value {
         match &self.value {
             Value::Null => serde_json::Value::Null,

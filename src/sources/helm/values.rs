@@ -5,7 +5,7 @@ use crate::limits;
 use crate::model::schema::{AFFINITIES, BLOCKS};
 use crate::sources::store::Store;
 use crate::text::Origin;
-use crate::yaml::{Entry, Node};
+use crate::yaml::{self, Entry, Node};
 
 /// Scalars that findings point at.
 const TRACED: [&str; 9] = [
@@ -65,7 +65,9 @@ impl Tracer<'_> {
                 Some(twin) => entry.value = twin.value,
                 None => {
                     self.visit(&mut entry.value, is_block);
-                    self.merged_labels(entry);
+                    if is_block && !is_in_block {
+                        self.in_part(entry);
+                    }
                 }
             }
         }
@@ -107,27 +109,23 @@ impl Tracer<'_> {
         })
     }
 
-    /// Helm merges the maps of several values files, so a selector's labels may each come from another.
-    fn merged_labels(&self, entry: &mut Entry) {
-        if entry.name() != "nodeSelector" {
-            return;
-        }
-        for label in entry.value.entries_mut().into_iter().flatten() {
+    /// A block that helm merged from several files, or that a string of the values holds as a template.
+    fn in_part(&self, entry: &mut Entry) {
+        for values in self.sources.iter().rev() {
             let mut found: Vec<(String, &Entry)> = Vec::new();
-            let has_it = |other: &Entry| {
-                other.name() == "nodeSelector"
-                    && other.value.get(label.name()).is_some_and(|value| value.same(&label.value))
-            };
-            self.sources.iter().for_each(|values| search(values, "", &has_it, &mut found));
-            if let Some(twin) = found.first().and_then(|(_, selector)| selector.value.entry(label.name())) {
-                *label = twin.clone();
+            search(values, "", &|other| other.name() == entry.name(), &mut found);
+            if let Some((_, named)) = found.iter().find(|(path, _)| self.template.contains(&format!(".Values{path}"))) {
+                let inside = named.value.as_str().and_then(|_| yaml::embedded(&named.value).ok()?.into_iter().next());
+                entry.value.adopt_places(inside.as_ref().unwrap_or(&named.value));
             }
         }
     }
 }
 
 fn search<'a>(node: &'a Node, path: &str, test: &dyn Fn(&Entry) -> bool, found: &mut Vec<(String, &'a Entry)>) {
-    for entry in node.entries().iter().filter(|entry| !entry.value.is_scalar()) {
+    for entry in
+        node.entries().iter().filter(|entry| !entry.value.is_scalar() || entry.value.span.text().starts_with('|'))
+    {
         let path = format!("{path}.{}", entry.name());
         if test(entry) { found.push((path, entry)) } else { search(&entry.value, &path, test, found) }
     }

@@ -7,7 +7,6 @@ use super::{Build, Kustomization, is_kustomization, unknowns};
 use crate::sources::manifest::Manifest;
 use crate::sources::tool;
 use crate::text::{File, Origin, Span};
-use crate::yaml::Node;
 
 /// Replaces the resources of `build` with kustomize's, or adds to its gap why that could not be done.
 pub fn complete(build: &mut Build, file: &Path) {
@@ -30,7 +29,8 @@ pub fn complete(build: &mut Build, file: &Path) {
             .filter_map(|at| Some((likeness(&known[at])?, std::cmp::Reverse(at))))
             .max()
             .map(|(_, at)| known.remove(at.0));
-        adopt_spans(&mut resource.object.node, twin.as_ref().map(|twin| &twin.object.node), &fallback);
+        resource.object.node.move_to(&fallback);
+        twin.into_iter().for_each(|twin| resource.object.node.adopt_places(&twin.object.node));
         build.resources.push(resource);
     }
     build.unknown = None;
@@ -71,23 +71,4 @@ fn feature_line(build: &Build, file: &Path) -> Span {
     let span =
         all.into_iter().find_map(line).unwrap_or_else(|| Kustomization::load(build.store, file).root.span.first_line());
     Span::new(&File::rendered(&span.file.path, &span.file.text), span.range())
-}
-
-/// Gives each value of `rendered` the place of the same value in `known`.
-fn adopt_spans(rendered: &mut Node, known: Option<&Node>, fallback: &Span) {
-    let Some(known) = known.filter(|known| known.type_name() == rendered.type_name()) else {
-        return rendered.move_to(fallback);
-    };
-    if known.same(rendered) {
-        return *rendered = known.clone();
-    }
-    rendered.span = if rendered.is_scalar() { fallback } else { &known.span }.clone();
-    for (index, item) in rendered.items_mut().into_iter().flatten().enumerate() {
-        adopt_spans(item, known.items().get(index), fallback);
-    }
-    for entry in rendered.entries_mut().into_iter().flatten() {
-        let twin = known.entry(entry.name());
-        entry.key.span = twin.map_or(fallback, |twin| &twin.key.span).clone();
-        adopt_spans(&mut entry.value, twin.map(|twin| &twin.value), fallback);
-    }
 }

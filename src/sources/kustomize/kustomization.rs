@@ -130,9 +130,11 @@ impl Kustomization {
                 .ok_or(problem)
         });
         self.is_local &= resolved.is_ok();
-        // A URL may carry a token.
-        let shown = if is_remote { "a resource".to_owned() } else { phrase::clip(&text) };
-        resolved.map_err(|problem| format!("{shown} {problem} ({}:{})", written.span.file.path, written.span.line()))
+        resolved.map_err(|problem| match is_remote {
+            // The URL is not shown, since it may carry a token.
+            true => "remote resources are not fetched".to_owned(),
+            false => format!("{} {problem} ({}:{})", phrase::clip(&text), written.span.file.path, written.span.line()),
+        })
     }
 
     fn include(&mut self, store: &Store, item: &Node) -> Include {

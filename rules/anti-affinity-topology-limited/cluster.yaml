@@ -1,0 +1,5 @@
+admission: [LimitPodHardAntiAffinityTopology]
+pools:
+  - name: general
+    nodes: 3
+    zones: [a, b, c]

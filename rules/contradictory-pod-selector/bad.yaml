@@ -1,0 +1,23 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - labelSelector:
+                matchExpressions:
+                  - {key: app, operator: In, values: [web]}
+                  - {key: app, operator: In, values: [api]}
+              topologyKey: kubernetes.io/hostname
+      containers:
+        - name: web
+          image: registry.example/web:1

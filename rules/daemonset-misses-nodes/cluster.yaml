@@ -1,0 +1,6 @@
+pools:
+  - name: general
+    nodes: 2
+  - name: db
+    nodes: 1
+    taints: ["dedicated=db:NoSchedule"]

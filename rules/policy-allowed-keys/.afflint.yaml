@@ -1,0 +1,3 @@
+policy:
+  - allowedNodeLabels: [disk, "kubernetes.io/*"]
+    allowedTopologyKeys: [kubernetes.io/hostname, topology.kubernetes.io/zone]

@@ -1,0 +1,2 @@
+policy:
+  - noNodePinning: true

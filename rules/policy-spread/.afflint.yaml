@@ -1,0 +1,2 @@
+policy:
+  - spreadOver: [topology.kubernetes.io/zone]

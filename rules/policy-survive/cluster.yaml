@@ -1,0 +1,4 @@
+pools:
+  - name: general
+    nodes: 4
+    zones: [a, b]

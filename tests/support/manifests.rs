@@ -1,0 +1,72 @@
+//! Short ways to write manifests.
+
+pub const HOST: &str = "kubernetes.io/hostname";
+pub const ZONE: &str = "topology.kubernetes.io/zone";
+pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+pub const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+/// Raises one `wrong-type` error.
+pub const MISTAKE: &str = "nodeSelector:\n  gpu: true";
+
+fn indent(text: &str, spaces: usize) -> String {
+    text.lines().map(|line| format!("{:spaces$}{line}\n", "")).collect()
+}
+
+/// `name` may be `namespace/name`. Its pods have the label `app: name`. `pod` may go on the container with `    key:`.
+pub fn workload(kind: &str, name: &str, spec: &str, pod: &str) -> String {
+    let (namespace, name) =
+        name.split_once('/').map_or((String::new(), name), |(own, name)| (format!("  namespace: {own}\n"), name));
+    format!(
+        "---\napiVersion: {}/v1\nkind: {kind}\nmetadata:\n  name: {name}\n{namespace}spec:\n{}  selector:\n    matchLabels:\n      app: {name}\n  \
+         template:\n    metadata:\n      labels:\n        app: {name}\n    spec:\n      containers:\n        - name: main\n          image: app:1\n{}",
+        if kind == "Job" { "batch" } else { "apps" },
+        indent(spec, 2),
+        indent(pod, 6),
+    )
+}
+
+pub fn deployment(name: &str, replicas: u32, pod: &str) -> String {
+    workload("Deployment", name, &format!("replicas: {replicas}"), pod)
+}
+
+pub fn stateful_set(name: &str, replicas: u32, pod: &str) -> String {
+    workload("StatefulSet", name, &format!("replicas: {replicas}"), pod)
+}
+
+fn pod_term(kind: &str, app: &str, key: &str) -> String {
+    format!(
+        "affinity:\n  {kind}:\n    {REQUIRED}:\n      - labelSelector:\n          matchLabels:\n            app: {app}\n        topologyKey: {key}\n"
+    )
+}
+
+pub fn anti(app: &str, key: &str) -> String {
+    pod_term("podAntiAffinity", app, key)
+}
+
+pub fn near(app: &str, key: &str) -> String {
+    pod_term("podAffinity", app, key)
+}
+
+/// `expressions` is the inside of a flow list.
+pub fn node_affinity(expressions: &str) -> String {
+    format!(
+        "affinity:\n  nodeAffinity:\n    {REQUIRED}:\n      nodeSelectorTerms:\n        - matchExpressions: [{expressions}]\n"
+    )
+}
+
+pub fn spread(app: &str, key: &str, more: &str) -> String {
+    format!(
+        "topologySpreadConstraints:\n  - {{maxSkew: 1, topologyKey: {key}, whenUnsatisfiable: DoNotSchedule, labelSelector: {{matchLabels: {{app: {app}}}}}, {more}}}\n"
+    )
+}
+
+pub fn requests(amounts: &str) -> String {
+    format!("    resources: {{requests: {{{amounts}}}}}\n")
+}
+
+pub fn host_port(port: u32) -> String {
+    format!("    ports: [{{containerPort: {port}, hostPort: {port}}}]\n")
+}
+
+pub fn object(api_version: &str, kind: &str, name: &str, rest: &str) -> String {
+    format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: {name}\n{rest}\n")
+}

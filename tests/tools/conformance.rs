@@ -1,0 +1,59 @@
+//! afflint against a live control plane. Only what holds in every order of scheduling is asserted.
+//!
+//! `AFFLINT_SEEDS=from..to` chooses the random cases; without it they are new each time. `AFFLINT_RECORD=1` saves the verdicts.
+
+use std::fs;
+use std::time::SystemTime;
+
+use serde_json::json;
+
+use crate::control_plane::ControlPlane;
+use crate::support::cases::{Agreement, Case, recordings, tally};
+
+fn seeds() -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("AFFLINT_SEEDS") else {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
+        return now..now + 40;
+    };
+    let (from, to) = range.split_once("..").expect("write AFFLINT_SEEDS as from..to");
+    from.parse().unwrap()..to.parse().unwrap()
+}
+
+fn run(cases: Vec<Case>, recording: &str) -> Vec<(Case, &'static str)> {
+    let plane = ControlPlane::start();
+    let (mut judged, mut results) = (Vec::new(), Vec::new());
+    for case in cases {
+        let verdict = plane.judge(&case);
+        let agreement = case.agreement(verdict);
+        println!("{}: {verdict}, {agreement:?}", case.name);
+        results.push((verdict.to_owned(), agreement));
+        judged.push((case, verdict));
+    }
+    println!("Kubernetes {}: {}", plane.version(), tally(&results));
+    if std::env::var_os("AFFLINT_RECORD").is_some() {
+        let line = |(case, verdict): &(Case, &str)| {
+            format!(
+                "{}\n",
+                json!({"name": case.name, "kubernetes": plane.version(), "verdict": verdict, "nodes": case.nodes, "manifests": case.manifests})
+            )
+        };
+        fs::write(recordings().join(recording), judged.iter().map(line).collect::<String>()).unwrap();
+    }
+    let is_wrong = |(verdict, agreement): &(String, Agreement)| {
+        *agreement == Agreement::FalseError || verdict == "rejected" && *agreement == Agreement::Missed
+    };
+    assert!(!results.iter().any(is_wrong));
+    judged
+}
+
+#[test]
+fn rule_examples_do_what_their_pages_say() {
+    for (case, verdict) in run(Case::of_rules(), "rules.jsonl") {
+        assert!(case.name.ends_with("/bad") || verdict == "ok", "{} is {verdict}", case.name);
+    }
+}
+
+#[test]
+fn random_cases_raise_no_false_error() {
+    assert!(!run(seeds().map(Case::random).collect(), "random.jsonl").is_empty());
+}

@@ -1,0 +1,98 @@
+//! The in-process evaluation against real `kustomize build`. `AFFLINT_FOLDER` names another folder to compare on.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::manifests::{HOST, anti, object, stateful_set};
+use crate::support::{Output, Repo, afflint, files, project};
+
+fn dump(folder: &Path, path: &str, input: &str) -> Value {
+    Output::of(&mut afflint(folder, &format!("{path} --internal-dump --helm off")), input.as_bytes()).json()
+}
+
+/// Without regard to order, or to whether an empty field is null or absent.
+fn objects(dump: &Value) -> Vec<String> {
+    fn normal(value: &Value) -> Value {
+        match value {
+            Value::Array(items) => items.iter().map(normal).collect(),
+            Value::Object(fields) => {
+                let mut map: serde_json::Map<String, Value> = fields
+                    .iter()
+                    .filter(|(_, value)| !value.is_null())
+                    .map(|(key, value)| (key.clone(), normal(value)))
+                    .collect();
+                map.sort_keys();
+                map.into()
+            }
+            other => other.clone(),
+        }
+    }
+    let mut objects: Vec<String> =
+        dump["objects"].as_array().unwrap().iter().map(|object| normal(object).to_string()).collect();
+    objects.sort();
+    objects
+}
+
+#[test]
+fn in_process_evaluation_equals_kustomize_build() {
+    let folder = std::env::var_os("AFFLINT_FOLDER").map_or(project().join("tests/fixtures/kustomize"), PathBuf::from);
+    let (mut rendered, mut in_process, mut different) = (0, 0, Vec::new());
+    for file in files(&folder) {
+        let (root, name) = (file.parent().unwrap(), file.file_name().unwrap().to_string_lossy());
+        if !["kustomization.yaml", "kustomization.yml", "Kustomization"].contains(&&*name)
+            || std::fs::read_to_string(&file).unwrap().contains("kind: Component")
+        {
+            continue;
+        }
+        let ours = dump(root, &name, "");
+        // kustomize would try to fetch these.
+        if ours["gaps"].to_string().contains("remote resources") {
+            continue;
+        }
+        let built = Output::of(Command::new("kustomize").arg("build").arg(root), b"");
+        if built.code != 0 {
+            assert!(!root.starts_with(project()), "{}", built.stderr);
+            continue;
+        }
+        rendered += 1;
+        if ours["gaps"].as_array().unwrap().is_empty() {
+            in_process += 1;
+            let (ours, theirs) = (objects(&ours), objects(&dump(root, "-", &built.stdout)));
+            ours.iter()
+                .filter(|one| !theirs.contains(one))
+                .for_each(|one| println!("{}\n  afflint:   {one}", root.display()));
+            theirs
+                .iter()
+                .filter(|one| !ours.contains(one))
+                .for_each(|one| println!("{}\n  kustomize: {one}", root.display()));
+            different.extend((ours != theirs).then(|| root.to_owned()));
+        } else {
+            println!("{}: not in-process: {}", root.display(), ours["gaps"]);
+        }
+    }
+    println!(
+        "{rendered} roots render offline, {in_process} are evaluated in-process, and {} of those differ",
+        different.len()
+    );
+    assert!(in_process > 0 && different.is_empty(), "{different:?}");
+}
+
+#[test]
+fn a_root_with_replacements_is_rendered_by_kustomize_and_keeps_its_lines() {
+    let kustomization = "resources: [db.yaml, size.yaml]\nreplacements:\n  - source: {kind: ConfigMap, name: size, fieldPath: data.replicas}\n    \
+                         targets: [{select: {kind: StatefulSet}, fieldPaths: [spec.replicas]}]\n";
+    let size = object("v1", "ConfigMap", "size", "data: {replicas: '5'}");
+    let repo = Repo::new(&[
+        ("kustomization.yaml", kustomization),
+        ("size.yaml", &size),
+        ("db.yaml", &stateful_set("db", 1, &anti("db", HOST))),
+    ])
+    .with_programs();
+    let report = repo.lint("--nodes 3 --strict");
+    let finding = report.only("replicas-exceed-domains");
+    assert_eq!(finding["severity"], "error");
+    assert_eq!(repo.line(finding), format!("db.yaml: topologyKey: {HOST}"));
+    assert_eq!(repo.line(&finding["related"][0]), "kustomization.yaml: replacements:");
+}

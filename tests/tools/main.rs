@@ -1,0 +1,8 @@
+//! Tests that need other programs. They fail, and never skip, when one is missing. docs/development.md lists them.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod conformance;
+mod control_plane;
+mod kustomize;
