@@ -31,4 +31,7 @@ mod report;
 
 mod cli;
 
+#[cfg(fuzzing)]
+pub mod fuzz;
+
 pub use cli::run;

@@ -2,14 +2,14 @@
 
 mod globs;
 mod policy;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use globs::{Globs, Pattern};
-#[cfg(test)]
-pub use policy::POLICY_KEYS;
 pub use policy::Policy;
 
 use crate::finding::Severity;
@@ -19,12 +19,12 @@ use crate::text::{File, Located, Span, Text, phrase};
 use crate::yaml::{self, Error, Node, strict};
 
 pub const FILE_NAMES: [&str; 2] = [".afflint.yaml", ".afflint.yml"];
-pub const CONFIG_KEYS: [&str; 8] = ["version", "exclude", "rules", "clusters", "helm", "ignore", "kinds", "policy"];
-pub const CLUSTER_KEYS: [&str; 4] = ["file", "nodes", "zones", "paths"];
-pub const HELM_KEYS: [&str; 5] = ["chart", "values", "cluster", "namespace", "remote"];
-pub const IGNORE_KEYS: [&str; 4] = ["rule", "workload", "paths", "reason"];
-pub const KIND_KEYS: [&str; 4] = ["kind", "group", "template", "replicas"];
-pub const LEVELS: [&str; 4] = ["error", "warning", "note", "off"];
+const CONFIG_KEYS: [&str; 8] = ["version", "exclude", "rules", "clusters", "helm", "ignore", "kinds", "policy"];
+const CLUSTER_KEYS: [&str; 4] = ["file", "nodes", "zones", "paths"];
+const HELM_KEYS: [&str; 5] = ["chart", "values", "cluster", "namespace", "remote"];
+const IGNORE_KEYS: [&str; 4] = ["rule", "workload", "paths", "reason"];
+const KIND_KEYS: [&str; 4] = ["kind", "group", "template", "replicas"];
+const LEVELS: [&str; 4] = ["error", "warning", "note", "off"];
 
 #[derive(Debug, Default)]
 pub struct Config {

@@ -47,6 +47,8 @@ pub fn for_each<T: Send>(project: &Project, sources: &[Source], visit: impl Fn(D
             members.workloads.extend(contents.workloads.iter().map(|workload| (index, &**workload)));
             members.supports.extend(contents.supports.iter().map(|(id, support)| (index, id, support)));
         }
+        // So that the order of files changes nothing. Of two with one name, the later still comes later.
+        members.workloads.sort_by(|(_, a), (_, b)| a.id.cmp(&b.id));
         let own_pods = 0..members.workloads.len();
         members.workloads.extend(
             cluster

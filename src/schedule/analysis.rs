@@ -8,10 +8,10 @@ use super::components::{self, Pressure, Strain};
 use super::explain::{Explanation, explain, last_that_holds};
 use super::judge::Judge;
 use super::scenario::Scenario;
-use super::{Assume, Constraint, ELSEWHERE, Members, Order, Remedy, Verdict, World};
+use super::{Assume, Constraint, ELSEWHERE, Members, Order, Pod, Remedy, Survey, Verdict, World};
 use crate::cluster::Cluster;
 use crate::limits;
-use crate::model::{Pull, Truth, is_extended_resource};
+use crate::model::{Pull, Requirement, Truth, is_extended_resource, keys};
 
 /// After this many conflicts in one group of workloads, the rest wait for the next run.
 const MOST_CONFLICTS: usize = 10;
@@ -242,7 +242,7 @@ impl<'a> Analyst<'a> {
             .unwrap_or(0),
         };
         let stage = if scenario.rollout.is_some() { Stage::Rollout } else { Stage::Placement };
-        let caveat = if pods[subject].is_idle() {
+        let caveat = if pods[subject].is_idle() || self.may_run_nowhere(&pods[subject]) {
             Some(Caveat::Idle)
         } else {
             (members.iter().any(|&pod| pods[pod].workload.finishes()) && (members.len() > 1 || fitting > 0))
@@ -281,7 +281,7 @@ impl<'a> Analyst<'a> {
         let mut unlikely = Vec::new();
         for pod in staying.pods() {
             let near = self.neighbourhood(&staying, pod);
-            if let Some(rolling) = near.rolling(self.world, pod) {
+            if let Some(rolling) = near.rolling(self.world, pod).filter(|_| !self.runs_nowhere(pod)) {
                 let alone =
                     Scenario::of(self.world, [pod]).rolling(self.world, pod).filter(|_| rolling.members.len() > 1);
                 let proof = alone
@@ -305,6 +305,20 @@ impl<'a> Analyst<'a> {
         if let Some((pod, failure)) = unlikely.into_iter().find(|(pod, _)| !found.has_failed(*pod)) {
             found.add(pod, failure);
         }
+    }
+
+    fn runs_nowhere(&self, pod: usize) -> bool {
+        let has_no_node = |cluster: &Cluster| Survey { world: self.world, cluster, pod }.reach(|_| true).possible == 0;
+        self.world.pods[pod].workload.is_daemon_set() && self.cluster.is_some_and(has_no_node)
+    }
+
+    /// A DaemonSet for special nodes has pods only if the cluster has such nodes.
+    fn may_run_nowhere(&self, pod: &Pod) -> bool {
+        let is_special =
+            |requirement: &Requirement| ![keys::OS, keys::ARCH].contains(&keys::canonical(requirement.key()));
+        pod.workload.is_daemon_set()
+            && self.cluster.is_none()
+            && pod.scheduling().hard_node_requirements().any(is_special)
     }
 
     fn remove_conflicts(&self, scenario: &mut Scenario, found: &mut Analysis) {

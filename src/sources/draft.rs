@@ -22,13 +22,11 @@ pub struct Draft {
     pub skipped: Vec<Skipped>,
     /// The files and the kustomizations' folders that went into it.
     pub used: BTreeSet<PathBuf>,
-    /// Nothing says that its objects are whole: some may be patches.
-    pub may_hold_patches: bool,
 }
 
 impl Draft {
     pub fn of_file(store: &Store, path: &Path) -> Draft {
-        let mut draft = Draft { may_hold_patches: true, ..Draft::default() };
+        let mut draft = Draft::default();
         draft.source.anchor = path.to_owned();
         match &*store.manifest(path) {
             Ok(manifest) => draft.add(manifest, &store.show(path)),
@@ -61,7 +59,7 @@ impl Draft {
         {
             let is_patch =
                 part.workloads.iter().any(|workload| workload.is_fragment()) || object.node.get("$patch").is_some();
-            if self.may_hold_patches && is_patch {
+            if is_patch {
                 self.skipped
                     .push(Skipped::by_design(&object.node.span.file.path, "a patch or fragment, not a whole workload"));
                 continue;

@@ -93,7 +93,7 @@ fn may_have_unseen_overlays(store: &Store, anchor: &Path) -> bool {
 }
 
 fn of_standard_input(store: &Store, bytes: &[u8]) -> Draft {
-    let mut draft = Draft { may_hold_patches: true, ..Draft::default() };
+    let mut draft = Draft::default();
     draft.source.anchor = store.request.workspace.cwd.join(STANDARD_INPUT);
     if bytes.len() as u64 > limits::FILE_BYTES {
         let reason = workspace::too_large(limits::FILE_BYTES);

@@ -1,1 +1,22 @@
-fn main() {}
+//! The binary, run as a user runs it. These tests need nothing but Rust and git.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_input;
+mod brute_force;
+mod clusters;
+mod command_line;
+mod configuration;
+mod feasibility;
+mod fixes;
+mod formats;
+mod gitops;
+mod invariance;
+mod known_findings;
+mod kustomize;
+mod project;
+mod reading;
+mod recorded;
+mod rule_examples;
+mod rule_severities;

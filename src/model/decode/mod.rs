@@ -79,7 +79,9 @@ impl<'a> Decoder<'a> {
             }
             _ => Requirement::unknown(&label.span()),
         };
-        entry.value.entries().iter().map(requirement).collect()
+        let mut requirements: Vec<Requirement> = entry.value.entries().iter().map(requirement).collect();
+        requirements.sort_by(|a, b| a.key().cmp(b.key()));
+        requirements
     }
 
     fn label_selector(&mut self, entry: &Entry, term: &Node) -> Selector {

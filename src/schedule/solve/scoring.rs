@@ -126,7 +126,7 @@ impl Scoring {
         nodes.iter().map(|&node| domains[node].map(|domain| counts[domain])).collect()
     }
 
-    /// Those of `nodes` that tie for the highest score.
+    /// Those of `nodes` that tie for the highest score, give or take the point that rounding can make.
     pub fn best(&self, board: &Board, group: usize, nodes: &[usize]) -> Vec<usize> {
         let own = &self.groups[group];
         let (mut pull, mut crowding) = (vec![0.0; nodes.len()], vec![0.0; nodes.len()]);
@@ -161,7 +161,7 @@ impl Scoring {
         };
         let scores: Vec<f64> = nodes.iter().enumerate().map(score).collect();
         let top = range(&mut scores.iter().copied()).1;
-        nodes.iter().zip(scores).filter(|(_, score)| *score >= top).map(|(&node, _)| node).collect()
+        nodes.iter().zip(scores).filter(|(_, score)| *score >= top - 1.0).map(|(&node, _)| node).collect()
     }
 
     /// LeastAllocated plus BalancedAllocation.

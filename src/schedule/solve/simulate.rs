@@ -6,8 +6,7 @@ use super::{Budget, bounds};
 use crate::schedule::World;
 use crate::schedule::problem::Problem;
 
-const RUNS_IN_FILE_ORDER: u64 = 24;
-const RUNS_IN_ANY_ORDER: u64 = 24;
+const RUNS_WITH_SCORES: u64 = 72;
 const RUNS_WITHOUT_SCORES: u64 = 48;
 
 #[derive(Clone, Copy)]
@@ -41,16 +40,14 @@ pub(super) fn finds_success(world: &World, board: &Board, budget: &Budget) -> bo
 pub fn dead_end(world: &World, problem: &Problem, budget: &Budget) -> Option<DeadEnd> {
     let board = Board::new(problem, budget)?;
     let scoring = Scoring::new(world, &board);
-    let scored = RUNS_IN_FILE_ORDER + RUNS_IN_ANY_ORDER;
-    for seed in 0..scored + RUNS_WITHOUT_SCORES {
-        let mut run = Run::new(&board, (seed < scored).then_some(&scoring), seed, budget);
+    for seed in 0..RUNS_WITH_SCORES + RUNS_WITHOUT_SCORES {
+        let mut run = Run::new(&board, (seed < RUNS_WITH_SCORES).then_some(&scoring), seed, budget);
         let mut order: Vec<usize> = problem.first_groups().collect();
-        if seed >= RUNS_IN_FILE_ORDER {
-            run.random.shuffle(&mut order);
-        }
+        order.sort_by_cached_key(|_| run.random.u32(..));
+        run.takes_turns = seed % 4 == 3;
         let end = run.play(&order)?;
         if let Some(stuck) = end.stuck.filter(|&stuck| problem.roll.is_none() || problem.is_new(stuck)) {
-            return Some(DeadEnd { moves: end.moves, stuck, is_likely: seed < scored });
+            return Some(DeadEnd { moves: end.moves, stuck, is_likely: seed < RUNS_WITH_SCORES });
         }
     }
     None
@@ -61,6 +58,8 @@ struct Run<'a> {
     scoring: Option<&'a Scoring>,
     random: fastrand::Rng,
     budget: &'a Budget,
+    /// The workloads' pods arrive mixed, not one workload after the other.
+    takes_turns: bool,
     moves: Vec<Move>,
     stuck: Option<usize>,
 }
@@ -72,6 +71,7 @@ impl<'a> Run<'a> {
             scoring,
             random: fastrand::Rng::with_seed(seed),
             budget,
+            takes_turns: false,
             moves: Vec::new(),
             stuck: None,
         }
@@ -82,7 +82,7 @@ impl<'a> Run<'a> {
         let mut before = None;
         while before.replace(self.moves.len()) != Some(self.moves.len()) {
             for &group in order {
-                while self.board.lacks_pods(group) && self.schedule(group)? {}
+                while self.board.lacks_pods(group) && self.schedule(group)? && !self.takes_turns {}
             }
         }
         self.stuck = self.board.problem.first_groups().find(|&group| self.board.lacks_pods(group));

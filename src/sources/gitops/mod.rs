@@ -182,7 +182,7 @@ fn evaluate(store: &Store, folder: &Folder, chain: &[Span]) -> Draft {
             let mut build = Build::new(store);
             includes(store, folder, &folder.changes.span).iter().for_each(|include| build.add(include));
             build.include(&outer);
-            Draft { may_hold_patches: true, ..kustomize::finish(build, &anchor) }
+            kustomize::finish(build, &anchor)
         }
     };
     for node in draft.objects.iter_mut().map(|object| &mut object.node) {

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Runs afflint, and publishes what it found. The Action's last step fails, so that all of this happens first.
+set -euo pipefail
+
+# Sets `words` to the lines of a value that has several, else to its words. Nothing in it is expanded.
+split() {
+  words=()
+  if [[ $1 == *$'\n'* ]]; then
+    while read -r line; do
+      [[ -z $line ]] || words+=("$line")
+    done <<<"$1"
+  elif [[ -e $1 ]]; then
+    words=("$1")
+  else
+    read -r -a words <<<"$1"
+  fi
+}
+
+reports=$(mktemp -d "$RUNNER_TEMP/afflint.XXXXXX")
+arguments=(--format github "--fail-on=${INPUT_FAIL_ON:-warning}")
+for format in github markdown json sarif; do
+  arguments+=("--report=$format=$reports/afflint.$format")
+done
+[[ -z ${INPUT_SINCE:-} ]] || arguments+=("--since=$INPUT_SINCE")
+split "${INPUT_CLUSTER:-}"
+for file in ${words[@]+"${words[@]}"}; do
+  arguments+=("--cluster=$file")
+done
+split "${INPUT_ARGS:-}"
+for word in ${words[@]+"${words[@]}"}; do
+  # A line may be a flag with its value.
+  if [[ $word == --*" "* && ${word%% *} != *=* ]]; then arguments+=("${word%% *}" "${word#* }"); else arguments+=("$word"); fi
+done
+split "${INPUT_PATHS:-.}"
+
+code=0
+"$AFFLINT" "${arguments[@]}" -- ${words[@]+"${words[@]}"} || code=$?
+echo "exit-code=$code" >>"$GITHUB_OUTPUT"
+if [[ -f $reports/afflint.sarif ]]; then
+  cat "$reports/afflint.markdown" >>"$GITHUB_STEP_SUMMARY"
+  count() { grep -c "^::$1 " "$reports/afflint.github" || true; }
+  {
+    echo "errors=$(count error)"
+    echo "warnings=$(count warning)"
+    echo "notes=$(count notice)"
+    echo "json=$reports/afflint.json"
+    echo "sarif=$reports/afflint.sarif"
+  } >>"$GITHUB_OUTPUT"
+fi

@@ -1,0 +1,87 @@
+//! Entry points for the targets in `fuzz/`. They exist only under `cargo fuzz`.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use crate::cluster::{self, Cluster};
+use crate::engine::{self, Options, Project};
+use crate::finding::Safety;
+use crate::report::{self, Format, Style};
+use crate::sources::HelmMode;
+use crate::text::{File, Origin};
+use crate::{fix, model, yaml};
+
+/// Splits an input into files.
+const SEPARATOR: &str = "\n%%\n";
+
+static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = tempfile::tempdir().unwrap().keep().canonicalize().unwrap();
+    ["base", "component", ".git"].iter().for_each(|name| fs::create_dir(folder.join(name)).unwrap());
+    folder
+});
+
+fn project(names: &[&str], bytes: &[u8], options: Options) -> Option<Project> {
+    let text = String::from_utf8_lossy(bytes);
+    for (name, content) in names.iter().zip(text.splitn(names.len(), SEPARATOR).chain(std::iter::repeat(""))) {
+        fs::write(FOLDER.join(name), content).unwrap();
+    }
+    Project::open(&FOLDER, Options { paths: vec![".".into()], helm: HelmMode::Off, ..options }).ok()
+}
+
+fn lint_and_print(project: &Project) {
+    let found = engine::lint(project).unwrap();
+    for format in [Format::Pretty, Format::Github] {
+        assert!(
+            !report::render(&found, format, Style { has_colour: false, is_verbose: true }, &project.workspace)
+                .contains('\u{1b}')
+        );
+    }
+}
+
+pub fn tree(bytes: &[u8]) {
+    let file = File::decode("input".into(), bytes.to_vec(), Origin::StandardInput);
+    for document in yaml::documents(&file) {
+        document.plain_type();
+        match document.parse_with_placeholders() {
+            Ok(parsed) => model::Contents::default().add(&parsed.tree.root, &model::Kinds::default(), false),
+            Err(error) => _ = report::fatal(error.into(), false),
+        }
+    }
+}
+
+pub fn kustomize(bytes: &[u8]) {
+    let names = [
+        "kustomization.yaml",
+        "patch.yaml",
+        "base/kustomization.yaml",
+        "base/app.yaml",
+        "component/kustomization.yaml",
+    ];
+    project(&names, bytes, Options::default()).iter().for_each(lint_and_print);
+}
+
+pub fn shape(bytes: &[u8]) {
+    let options = Options { cluster_files: vec!["shape.txt".into()], ..Options::default() };
+    let Some(project) = project(&["shape.txt", "app.yaml"], bytes, options) else { return };
+    lint_and_print(&project);
+    _ = engine::place(&project).map(|placements| report::place::table(&placements));
+    let original = &project.targets[0].cluster;
+    _ = Cluster::read(&File::rendered("shape", cluster::condense(original)))
+        .map(|short| cluster::differences(original, &short));
+}
+
+/// Fixing must keep every comment.
+pub fn fixer(bytes: &[u8]) {
+    let Some(mut project) = project(&["app.yaml"], bytes, Options { counts: Some((3, None)), ..Options::default() })
+    else {
+        return;
+    };
+    for fixed in
+        fix::fix_in_memory(&mut project, Safety::Unsafe, |project| Ok(engine::lint(project)?.findings)).unwrap()
+    {
+        fix::diff(&fixed);
+        let comments = |file: &File| file.text.lines().filter(|line| line.trim() == "# kept").count();
+        assert!(comments(&fixed.after) >= comments(&fixed.before) || fixed.before.text.contains(['|', '>', '"', '\'']));
+    }
+}
