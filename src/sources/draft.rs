@@ -1,11 +1,11 @@
 //! What a source amounts to before it is modelled, and how a plain file gets there.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::manifest::{Manifest, Object};
+use super::paths::Paths;
 use super::store::Store;
 use super::{Gathered, Source};
 use crate::finding::Skipped;
@@ -21,7 +21,7 @@ pub struct Draft {
     pub errors: Vec<Error>,
     pub skipped: Vec<Skipped>,
     /// The files and the kustomizations' folders that went into it.
-    pub used: BTreeSet<PathBuf>,
+    pub used: Paths,
 }
 
 impl Draft {

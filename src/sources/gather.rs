@@ -1,12 +1,12 @@
 //! Decides what each file is part of, and evaluates every source.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::draft::Draft;
 use super::manifest::Manifest;
+use super::paths::Paths;
 use super::store::Store;
 use super::{Gathered, Request, gitops, helm, kustomize, walk, workspace};
 use crate::limits;
@@ -21,10 +21,7 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
     let walk = walk::walk(&request, &request.workspace.paths);
     let charts = helm::Charts::find(store, &walk.files);
     let renderer = helm::Renderer::new(store)?;
-    let (kustomizations, others): (Vec<&Path>, Vec<&Path>) = walk
-        .files
-        .iter()
-        .map(PathBuf::as_path)
+    let (kustomizations, others): (Vec<&Path>, Vec<&Path>) = walk.files.iter()
         .filter(|path| !charts.owns(path))
         .partition(|path| kustomize::is_kustomization(path));
 
@@ -38,8 +35,7 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
         )
     });
     let mut drafts: Vec<Draft> = roots.files.par_iter().map(|file| kustomize::draft(store, file, None)).collect();
-    let mut used: BTreeSet<&Path> =
-        drafts.iter().flat_map(|draft| &draft.used).chain(&roots.patches).map(PathBuf::as_path).collect();
+    let mut used: Paths = drafts.iter().flat_map(|draft| draft.used.iter()).chain(roots.patches.iter()).collect();
     let mut loose: Vec<Draft> =
         plain.into_iter().filter(|draft| !used.contains(draft.source.anchor.as_path())).collect();
     let mut skipped = [walk.skipped, roots.unused_patches(store, &drafts)].concat();
@@ -47,7 +43,7 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
     drafts.extend(request.standard_input.map(|bytes| of_standard_input(store, bytes)));
 
     let deployments = gitops::deploy(store, &drafts);
-    used = deployments.drafts.iter().flat_map(|draft| &draft.used).map(PathBuf::as_path).collect();
+    used = deployments.drafts.iter().flat_map(|draft| draft.used.iter()).collect();
     drafts.retain(|draft| !used.contains(draft.source.anchor.as_path()));
     skipped.retain(|skipped| !used.contains(request.workspace.cwd.join(&skipped.path).as_path()) || skipped.is_gap);
     drafts.extend(deployments.drafts);
@@ -69,16 +65,20 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
 
     let mut gathered = Gathered {
         skipped,
-        files: walk.files.len() + usize::from(request.standard_input.is_some()),
+        files: walk.files.iter().count() + usize::from(request.standard_input.is_some()),
         values_only: deployments.values_only,
         ..Gathered::default()
     };
-    let finish = |mut draft: Draft| {
-        draft.source.may_have_unseen_overlays = may_have_unseen_overlays(store, &draft.source.anchor);
-        draft.finish(store)
+    let finish = |draft: Draft| {
+        let mut finished = draft.finish(store);
+        // Only the fix for a nodeSelector asks, and the answer costs system calls.
+        for source in finished.sources.iter_mut().filter(|source| source.contents.workloads.iter().any(|workload| workload.scheduling.required_nodes.is_some())) {
+            source.may_have_unseen_overlays = may_have_unseen_overlays(store, &source.anchor);
+        }
+        finished
     };
     drafts.into_par_iter().map(finish).collect::<Vec<Gathered>>().into_iter().for_each(|part| gathered.absorb(part));
-    gathered.sources.sort_by(|a, b| (&a.anchor, &a.name).cmp(&(&b.anchor, &b.name)));
+    gathered.sources.sort_by(|a, b| (a.anchor.as_os_str(), &a.name).cmp(&(b.anchor.as_os_str(), &b.name)));
     gathered.commented = store.commented.all().iter().map(|file| (**file).clone()).collect();
     Ok(gathered)
 }

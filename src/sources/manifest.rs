@@ -1,6 +1,6 @@
 //! The objects in one file. Most bytes of a repository cannot matter, and are not parsed.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use memchr::memmem::{self, Finder};
 use rayon::prelude::*;
@@ -22,6 +22,7 @@ pub struct Manifest {
     pub objects: Vec<Object>,
     /// Custom resources without scheduling fields, which only a patch could make matter.
     pub deferred: Vec<(OperatorObject, Document)>,
+    parsed_later: OnceLock<Vec<Object>>,
     pub errors: Vec<Error>,
     /// It has directives that only a template engine can follow.
     pub is_template: bool,
@@ -36,6 +37,15 @@ enum Reading {
 }
 
 impl Manifest {
+    pub fn of_error(error: Error) -> Manifest {
+        Manifest { errors: vec![error], ..Manifest::default() }
+    }
+
+    pub fn deferred_objects(&self) -> &[Object] {
+        let parse = |(_, document): &(_, Document)| Some(Object { node: document.parse().ok()?.root, is_partial: false });
+        self.parsed_later.get_or_init(|| self.deferred.iter().filter_map(parse).collect())
+    }
+
     /// In a file that the user named, even the documents that cannot matter are checked for syntax.
     pub fn read(file: &Arc<File>, kinds: &Kinds, is_named: bool) -> Manifest {
         let mut manifest = Manifest::default();
@@ -74,11 +84,11 @@ pub fn is_relevant(kinds: &Kinds, group: &str, kind: &str) -> bool {
 
 fn read(document: &Document, kinds: &Kinds, is_named: bool) -> Reading {
     /// Documents that cannot matter are checked for syntax up to this size, which hand-written ones rarely pass.
-    const LARGEST_CHECKED: usize = 2048;
+    const LARGEST_CHECKED: usize = 4096;
     let text = document.span.text();
     match document.plain_type() {
         Some((version, kind)) if !is_known_type(kinds, group_of(version), kind) && !kind.ends_with("List") => {
-            let is_checked = is_named || text.len() <= LARGEST_CHECKED;
+            let is_checked = (is_named || text.len() <= LARGEST_CHECKED) && !yaml::is_plainly_valid(text);
             match OperatorObject::may_run_pods(group_of(version), kind) {
                 true if is_checked || mentions_scheduling(text) => {}
                 true => {

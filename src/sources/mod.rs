@@ -6,6 +6,7 @@ mod gitops;
 pub mod helm;
 pub mod kustomize;
 mod manifest;
+mod paths;
 pub mod sets;
 mod store;
 pub mod tool;

@@ -1,17 +1,19 @@
 //! Reads each file once, however many overlays use it.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::kustomize::Kustomization;
 use super::manifest::{self, Manifest};
+use super::paths::Paths;
 use super::{Request, workspace};
 use crate::limits;
 use crate::text::{File, Span};
 use crate::yaml::{self, Error, Node};
 
-pub struct Cache<T>(Mutex<HashMap<PathBuf, Arc<T>>>);
+pub struct Cache<T>(Mutex<HashMap<OsString, Arc<T>>>);
 
 impl<T> Default for Cache<T> {
     fn default() -> Cache<T> {
@@ -20,17 +22,17 @@ impl<T> Default for Cache<T> {
 }
 
 impl<T> Cache<T> {
-    fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Arc<T>>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<OsString, Arc<T>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The lock is not held while `load` runs, so two threads may both load; the first result is kept.
     pub fn get(&self, path: &Path, load: impl FnOnce() -> T) -> Arc<T> {
-        if let Some(known) = self.lock().get(path) {
+        if let Some(known) = self.lock().get(path.as_os_str()) {
             return known.clone();
         }
         let loaded = Arc::new(load());
-        self.lock().entry(path.to_owned()).or_insert(loaded).clone()
+        self.lock().entry(path.into()).or_insert(loaded).clone()
     }
 
     pub fn all(&self) -> Vec<Arc<T>> {
@@ -40,6 +42,7 @@ impl<T> Cache<T> {
 
 pub struct Store<'a> {
     pub request: Request<'a>,
+    pub named: Paths,
     manifests: Cache<Result<Manifest, String>>,
     trees: Cache<Result<Vec<Node>, Error>>,
     pub kustomizations: Cache<Kustomization>,
@@ -49,8 +52,7 @@ pub struct Store<'a> {
 impl<'a> Store<'a> {
     pub fn new(request: Request<'a>) -> Store<'a> {
         Store {
-            request,
-            manifests: Cache::default(),
+            request, named: request.workspace.paths.iter().collect(), manifests: Cache::default(),
             trees: Cache::default(),
             kustomizations: Cache::default(),
             commented: Cache::default(),
@@ -74,7 +76,7 @@ impl<'a> Store<'a> {
             let refusal = |file: &Arc<File>, reason: String| {
                 let error = Error::new(&Span::new(file, 0..0), format!("cannot read this file: {reason}"))
                     .help("mend it, or leave it out with `--exclude`");
-                Manifest { errors: vec![error], ..Manifest::default() }
+                Manifest::of_error(error)
             };
             match workspace.read(path, limits::FILE_BYTES) {
                 Ok((file, false)) => {
@@ -82,7 +84,7 @@ impl<'a> Store<'a> {
                     Ok(Manifest::read(
                         &file,
                         &self.request.config.kinds,
-                        workspace.paths.binary_search_by(|named| named.as_path().cmp(path)).is_ok(),
+                        self.named.contains(path),
                     ))
                 }
                 Ok((start, true)) if manifest::mentions_type(&start.text) => {

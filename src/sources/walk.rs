@@ -1,17 +1,17 @@
 //! Finds the files to read.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
+use super::paths::Paths;
 use super::{Request, kustomize, workspace};
 use crate::finding::Skipped;
 
 #[derive(Default)]
 pub struct Walk {
-    pub files: BTreeSet<PathBuf>,
+    pub files: Paths,
     pub skipped: Vec<Skipped>,
 }
 
@@ -34,13 +34,13 @@ pub fn walk(request: &Request, roots: &[PathBuf]) -> Walk {
     let (mut walk, mut visited, mut waiting) = (Walk::default(), roots.to_vec(), roots.to_vec());
     while let Some(root) = waiting.pop() {
         if !root.is_dir() {
-            walk.files.insert(root);
+            walk.files.insert(&root);
             continue;
         }
         let mut links: Vec<PathBuf> = Vec::new();
         for seen in walk_folder(request, &root) {
             match seen {
-                Seen::File(path) => _ = walk.files.insert(path),
+                Seen::File(path) => _ = walk.files.insert(&path),
                 Seen::Link(path) => links.push(path),
                 Seen::Skipped(skipped) => walk.skipped.push(skipped),
             }

@@ -29,6 +29,16 @@ fn is_substitution(path: &Path) -> bool {
     ["/dev/fd", "/dev/stdin", "/proc/self/fd"].iter().any(|prefix| path.starts_with(prefix))
 }
 
+/// What follows `folder` in `path`, by their bytes: both are resolved, and this is asked for every file.
+fn below<'a>(folder: &Path, path: &'a Path) -> Option<&'a [u8]> {
+    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(folder.as_os_str().as_encoded_bytes())?;
+    match rest.split_first() {
+        Some((&first, after)) if std::path::is_separator(first.into()) => Some(after),
+        Some(_) => folder.parent().is_none().then_some(rest),
+        None => Some(rest),
+    }
+}
+
 impl Workspace {
     pub fn new(cwd: &Path, given: &[PathBuf]) -> Result<Workspace, String> {
         let mut workspace =
@@ -64,11 +74,11 @@ impl Workspace {
     }
 
     pub fn contains(&self, real: &Path) -> bool {
-        self.bounds.iter().any(|bound| real.starts_with(bound))
+        self.bounds.iter().any(|bound| below(bound, real).is_some())
     }
 
     pub fn is_linted(&self, real: &Path) -> bool {
-        self.paths.iter().any(|path| real.starts_with(path))
+        self.paths.iter().any(|path| below(path, real).is_some())
     }
 
     pub fn bound_of(&self, real: &Path) -> Option<&Path> {
@@ -81,8 +91,25 @@ impl Workspace {
         if self.contains(&real) { Ok(real) } else { Err("is outside the repository") }
     }
 
+    /// The same from a folder that is resolved already, which spares a system call for each of its steps.
+    pub fn resolve_from(&self, folder: &Path, relative: &Path) -> Result<PathBuf, &'static str> {
+        let mut path = folder.to_owned();
+        for step in relative.components() {
+            match step {
+                Component::CurDir => {}
+                Component::ParentDir => _ = path.pop(),
+                Component::Normal(name) if path.join(name).symlink_metadata().is_ok_and(|found| !found.is_symlink()) => path.push(name),
+                _ => return self.resolve(&folder.join(relative)),
+            }
+        }
+        if self.contains(&path) { Ok(path) } else { self.resolve(&path) }
+    }
+
     /// Relative to the working directory, with `/`.
     pub fn show(&self, path: &Path) -> String {
+        if let Some(rest) = below(&self.cwd, path).filter(|rest| cfg!(unix) && !rest.is_empty()) {
+            return String::from_utf8_lossy(rest).into_owned();
+        }
         let shared = self.cwd.components().zip(path.components()).take_while(|(ours, theirs)| ours == theirs).count();
         if shared == 0 || is_substitution(path) {
             return path.to_string_lossy().replace('\\', "/");

@@ -3,6 +3,7 @@
 mod build;
 mod document;
 pub mod emit;
+mod glance;
 mod node;
 pub mod placeholder;
 mod repair;
@@ -13,6 +14,7 @@ mod tests;
 
 pub use build::Tree;
 pub use document::{Document, documents, embedded, first_document};
+pub use glance::is_plainly_valid;
 pub use node::{Entry, Mapping, Node, Value};
 
 use crate::text::Span;

@@ -5,4 +5,7 @@ mod support;
 
 mod conformance;
 mod control_plane;
+mod action;
+mod helm;
+mod installation;
 mod kustomize;

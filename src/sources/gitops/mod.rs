@@ -5,6 +5,7 @@ mod flux;
 mod substitute;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use super::draft::Draft;
 use super::helm::Release;
 use super::kustomize::{self, Build, Include, Kustomization};
+use super::paths::Paths;
 use super::store::Store;
 use super::walk;
 use crate::model::api_group;
@@ -64,16 +66,16 @@ pub fn deploy(store: &Store, drafts: &[Draft]) -> Deployments {
     let mut level: Vec<Link> = drafts.iter().flat_map(|draft| links(store, draft, &[])).collect();
     // What another declaration deploys is taken as that one leaves it, not as it is written.
     let reach =
-        |link: &Link| if let Target::Folder(folder) = &link.target { files_of(store, folder) } else { BTreeSet::new() };
-    let mut deployers: BTreeMap<PathBuf, Vec<Span>> = BTreeMap::new();
-    for (files, link) in level.par_iter().map(reach).collect::<Vec<BTreeSet<PathBuf>>>().into_iter().zip(&level) {
-        files.into_iter().for_each(|file| deployers.entry(file).or_default().push(link.chain[0].clone()));
+        |link: &Link| if let Target::Folder(folder) = &link.target { files_of(store, folder) } else { Paths::default() };
+    let mut deployers: BTreeMap<OsString, Vec<Span>> = BTreeMap::new();
+    for (files, link) in level.par_iter().map(reach).collect::<Vec<Paths>>().into_iter().zip(&level) {
+        files.iter().for_each(|file| deployers.entry(file.into()).or_default().push(link.chain[0].clone()));
     }
     level.retain(|link| {
         link.chain[0]
             .file
             .disk_path()
-            .and_then(|file| deployers.get(file))
+            .and_then(|file| deployers.get(file.as_os_str()))
             .is_none_or(|all| all.iter().all(|other| *other == link.chain[0]))
     });
 
@@ -149,24 +151,24 @@ fn includes(store: &Store, folder: &Folder, span: &Span) -> Vec<Include> {
         .filter(|file| kustomize::is_kustomization(file) || file.ends_with("Chart.yaml"))
         .filter_map(|file| file.parent())
         .collect();
-    let include = |file: &PathBuf| {
+    let include = |file: &Path| {
         let depth = file.ancestors().skip(1).filter(|above| bases.contains(above)).count();
         match kustomize::is_kustomization(file) {
-            true => (depth == 1).then(|| Include::Base(file.clone(), span.clone())),
-            false => (depth == 0).then(|| Include::File(file.clone())),
+            true => (depth == 1).then(|| Include::Base(file.to_owned(), span.clone())),
+            false => (depth == 0).then(|| Include::File(file.to_owned())),
         }
     };
     found.iter().filter(|file| folder.is_recursive || file.parent() == Some(&folder.path)).filter_map(include).collect()
 }
 
-fn files_of(store: &Store, folder: &Folder) -> BTreeSet<PathBuf> {
-    let (mut reached, span) = (BTreeSet::new(), &folder.changes.span);
+fn files_of(store: &Store, folder: &Folder) -> Paths {
+    let (mut reached, span) = (Paths::default(), &folder.changes.span);
     for include in kustomize::file_in(&folder.path)
         .map_or_else(|| includes(store, folder, span), |file| vec![Include::Base(file, span.clone())])
     {
         match include {
             Include::Base(file, _) => kustomize::closure(store, &file, &mut reached),
-            Include::File(file) => _ = reached.insert(file),
+            Include::File(file) => _ = reached.insert(&file),
             Include::Gap(_) => {}
         }
     }

@@ -1,9 +1,9 @@
 //! Finds the charts, and the sets of values to render each with.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Release;
+use crate::sources::paths::Paths;
 use crate::sources::store::Store;
 use crate::sources::workspace::repository_of;
 
@@ -11,29 +11,27 @@ pub const CHART_FILE: &str = "Chart.yaml";
 
 pub struct Charts {
     /// Their folders. A subchart is part of its parent.
-    folders: BTreeSet<PathBuf>,
+    folders: Paths,
 }
 
 impl Charts {
-    pub fn find(store: &Store, files: &BTreeSet<PathBuf>) -> Charts {
-        let walked = files.iter().filter(|file| file.ends_with(CHART_FILE)).filter_map(|file| file.parent());
+    pub fn find(store: &Store, files: &Paths) -> Charts {
+        let walked = files.iter().filter(|file| file.file_name().is_some_and(|name| name == CHART_FILE)).filter_map(|file| file.parent());
         // A path given inside a chart's templates, or its values, stands for the chart.
         let around = store.request.workspace.paths.iter().filter_map(|path| {
-            let top = repository_of(path);
-            let mut folders =
-                path.ancestors().skip(1).take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
-            folders.find(|folder| is_part_of(folder, path) && folder.join(CHART_FILE).is_file())
+            let chart = path.ancestors().skip(1).find(|folder| is_part_of(folder, path) && folder.join(CHART_FILE).is_file())?;
+            repository_of(path).is_none_or(|top| chart.starts_with(top)).then_some(chart)
         });
-        let all: BTreeSet<&Path> = walked.chain(around).collect();
+        let all: Paths = walked.chain(around).collect();
         let is_subchart =
             |folder: &Path| folder.ancestors().skip(1).any(|parent| all.contains(parent) && is_part_of(parent, folder));
         Charts {
-            folders: all.iter().filter(|folder| !is_subchart(folder)).map(|folder| folder.to_path_buf()).collect(),
+            folders: all.iter().filter(|folder| !is_subchart(folder)).collect(),
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.folders.is_empty()
+        self.folders.iter().next().is_none()
     }
 
     pub fn owns(&self, file: &Path) -> bool {
@@ -44,7 +42,7 @@ impl Charts {
     pub fn releases(&self, store: &Store) -> Vec<Release> {
         let (request, mut releases) = (store.request, Vec::new());
         for chart in self.folders.iter().filter(|chart| !is_library(store, chart)) {
-            let plain = Release { chart: chart.clone(), ..Release::default() };
+            let plain = Release { chart: chart.to_owned(), ..Release::default() };
             if !request.helm_values.is_empty() {
                 releases.push(Release { value_files: request.helm_values.to_vec(), ..plain });
                 continue;

@@ -1,13 +1,12 @@
 //! Accumulates a root's resources, and applies each kustomization's changes in kustomize's order.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::kustomization::{Include, Kustomization, Patch};
 use super::target::Resource;
 use super::{json_patch, labels, merge, names, unknowns};
 use crate::limits;
-use crate::sources::manifest::Object;
+use crate::sources::paths::Paths;
 use crate::sources::store::Store;
 use crate::text::Span;
 use crate::yaml::{Error, Node};
@@ -19,7 +18,7 @@ pub struct Build<'a> {
     pub gaps: Vec<String>,
     /// The first feature that only kustomize itself can apply.
     pub unknown: Option<String>,
-    pub used: BTreeSet<PathBuf>,
+    pub used: Paths,
     /// The kustomizations under way, outermost first.
     stack: Vec<PathBuf>,
     variables: Vec<String>,
@@ -35,8 +34,8 @@ impl<'a> Build<'a> {
     /// Adds the resources of `own` to those at hand, and changes them all, as a component does.
     pub fn include(&mut self, own: &Kustomization) {
         self.stack.push(own.file.clone());
-        self.used.insert(own.file.clone());
-        self.used.extend(own.inputs.iter().cloned());
+        self.used.insert(&own.file);
+        self.used.extend(&own.inputs);
         self.errors.extend_from_slice(&own.errors);
         self.gaps.extend_from_slice(&own.gaps);
         own.resources.iter().for_each(|include| self.add(include));
@@ -71,7 +70,7 @@ impl<'a> Build<'a> {
     }
 
     fn add_file(&mut self, path: &Path) {
-        self.used.insert(path.to_owned());
+        self.used.insert(path);
         let loaded = self.store.manifest(path);
         let manifest = match &*loaded {
             Ok(manifest) => manifest,
@@ -84,11 +83,7 @@ impl<'a> Build<'a> {
         }
         self.errors.extend_from_slice(&manifest.errors);
         self.gaps.extend(manifest.is_template.then(|| format!("{} is a template", self.store.show(path))));
-        let deferred = manifest
-            .deferred
-            .iter()
-            .filter_map(|(_, document)| Some(Object { node: document.parse().ok()?.root, is_partial: false }));
-        self.resources.extend(manifest.objects.iter().cloned().chain(deferred).map(Resource::new));
+        self.resources.extend(manifest.objects.iter().chain(manifest.deferred_objects()).cloned().map(Resource::new));
     }
 
     fn descend(&mut self, file: &Path, named_at: &Span) {
@@ -96,7 +91,7 @@ impl<'a> Build<'a> {
         let shown = || self.store.show(file.parent().unwrap_or(file));
         if self.work > limits::KUSTOMIZE_FAN_OUT {
             self.refuse_size(named_at);
-        } else if self.stack.iter().any(|outer| outer == file) {
+        } else if self.stack.iter().any(|outer| outer.as_os_str() == file) {
             self.errors.push(
                 Error::new(named_at, format!("the kustomization in {} includes itself: a cycle", shown()))
                     .help("take this line out of the cycle"),

@@ -119,7 +119,7 @@ impl Kustomization {
             || text.starts_with("git@")
             || text.starts_with("git::")
             || text.starts_with("github.com");
-        let resolved = if is_remote { Err("is remote") } else { workspace.resolve(&path) }.or_else(|problem| {
+        let resolved = if is_remote { Err("is remote") } else { workspace.resolve_from(folder, Path::new(&*text)) }.or_else(|problem| {
             let is_allowed = |real: &PathBuf| {
                 real.starts_with(folder)
                     || !path.is_symlink() && Path::new(&*text).is_relative() && file_in(real).is_some()

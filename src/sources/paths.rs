@@ -1,0 +1,38 @@
+//! A set of resolved paths.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+
+/// Compares bytes. `Path`'s own comparison goes step by step, which took a tenth of a run.
+#[derive(Default)]
+pub struct Paths(BTreeSet<OsString>);
+
+impl Paths {
+    /// Returns whether it is new.
+    pub fn insert(&mut self, path: &Path) -> bool {
+        !self.contains(path) && self.0.insert(path.into())
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
+        self.0.contains(path.as_os_str())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(Path::new)
+    }
+}
+
+impl<P: AsRef<Path>> Extend<P> for Paths {
+    fn extend<I: IntoIterator<Item = P>>(&mut self, paths: I) {
+        paths.into_iter().for_each(|path| _ = self.insert(path.as_ref()));
+    }
+}
+
+impl<P: AsRef<Path>> FromIterator<P> for Paths {
+    fn from_iter<I: IntoIterator<Item = P>>(paths: I) -> Paths {
+        let mut set = Paths::default();
+        set.extend(paths);
+        set
+    }
+}

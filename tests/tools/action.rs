@@ -1,0 +1,111 @@
+//! The GitHub Action: whole through actionlint and act, and its scripts against servers on loopback.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::process::Command;
+use std::sync::mpsc;
+
+use sha2::{Digest, Sha256};
+
+use crate::installation::{quick_build, snapshot};
+use crate::support::manifests::*;
+use crate::support::{BINARY, Output, Repo, project};
+
+const WORKFLOW: &str = r#"on: pull_request
+jobs:
+  lint:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - id: clean
+        uses: ./
+        with: {paths: examples/k8s, fail-on: error}
+      - id: failing
+        uses: ./
+        continue-on-error: true
+        with: {paths: examples/k8s, cluster: examples/cluster.yaml, args: "--ignore daemonset-misses-nodes"}
+      - env:
+          RESULT: ${{ steps.clean.outcome }} ${{ steps.failing.outcome }} ${{ steps.failing.outputs.errors }} ${{ steps.failing.outputs.warnings }}
+        run: echo "result $RESULT"
+"#;
+
+#[test]
+fn the_action_and_the_workflows_pass_actionlint_and_act() {
+    let repo = snapshot();
+    Output::of(Command::new("actionlint").current_dir(&repo.root), b"").succeeded();
+    fs::remove_dir_all(repo.root.join(".github")).unwrap();
+    repo.write(".github/workflows/test.yml", WORKFLOW);
+    Output::of(Command::new("actionlint").current_dir(&repo.root), b"").succeeded();
+    let act = "--net --map-root-user act pull_request -P ubuntu-latest=-self-hosted --no-cache-server --action-offline-mode --container-daemon-socket -";
+    let mut command = Command::new("unshare");
+    quick_build(&mut command).current_dir(&repo.root).args(act.split(' ')).env("ACT_DISABLE_VERSION_CHECK", "1").env("CARGO_NET_OFFLINE", "true");
+    let log = Output::of(command.env("XDG_CACHE_HOME", repo.outside.path().join("cache")), b"").succeeded().stdout;
+    assert!(log.contains("result success failure 1 1") && log.contains("::error file=examples/k8s/web.yaml,line=19,"), "{log}");
+}
+
+fn script(repo: &Repo, name: &str, variables: &[(&str, &str)]) -> Output {
+    let mut command = Command::new("bash");
+    command.current_dir(&repo.root).arg(project().join("action").join(name)).env("RUNNER_TEMP", repo.outside.path()).env("no_proxy", "127.0.0.1");
+    Output::of(command.env("GITHUB_OUTPUT", repo.root.join("outputs")).env("GITHUB_STEP_SUMMARY", repo.root.join("summary")).envs(variables.iter().copied()), b"")
+}
+
+/// Answers the paths in `files`, and passes on each request in full.
+fn serve(files: Vec<(String, String)>) -> (String, mpsc::Receiver<String>) {
+    let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten().map(BufReader::new) {
+            let mut request = String::new();
+            while stream.read_line(&mut request).unwrap() > 2 {}
+            let length = request.lines().find_map(|line| line.strip_prefix("Content-Length: ")).map_or(0, |length| length.parse().unwrap());
+            stream.by_ref().take(length).read_to_string(&mut request).unwrap();
+            let found = files.iter().find(|(path, _)| request.split(' ').nth(1) == Some(path));
+            _ = sender.send(request);
+            let (status, body) = found.map_or((404, ""), |(_, body)| (200, body));
+            write!(stream.get_mut(), "HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}", body.len()).unwrap();
+        }
+    });
+    (address, requests)
+}
+
+#[test]
+fn at_a_release_tag_the_binary_is_downloaded_and_its_checksum_checked() {
+    let (asset, binary) = ("afflint-x86_64-unknown-linux-musl", "#!/bin/sh\necho released\n");
+    let sum: String = Sha256::digest(binary).iter().map(|byte| format!("{byte:02x}")).collect();
+    for (served, is_genuine) in [(binary, true), ("#!/bin/sh\necho tampered\n", false)] {
+        let at = |name: &str| format!("/owner/afflint/releases/download/v1.2.3/{name}");
+        let (server, _requests) = serve(vec![(at(asset), served.to_owned()), (at("SHA256SUMS"), format!("{sum}  {asset}\n"))]);
+        let repo = Repo::new(&[("outputs", "")]);
+        let variables = [("GITHUB_SERVER_URL", &*server), ("ACTION_REPOSITORY", "owner/afflint"), ("ACTION_REF", "v1.2.3"), ("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")];
+        let output = script(&repo, "install.sh", &variables);
+        match repo.read("outputs").trim().strip_prefix("binary=") {
+            Some(path) => assert!(is_genuine && Output::of(&mut Command::new(path), b"").stdout == "released\n"),
+            None => assert!(!is_genuine && output.code == 1 && output.stdout.contains("SHA-256"), "{output:?}"),
+        }
+    }
+}
+
+#[test]
+fn inputs_are_never_expanded_and_the_summary_has_every_finding() {
+    let many: String = (0..30).map(|index| deployment(&format!("w{index}"), 1, MISTAKE)).collect();
+    let repo = Repo::new(&[("my k8s/m.yaml", &many)]);
+    script(&repo, "lint.sh", &[("AFFLINT", BINARY), ("INPUT_PATHS", "my k8s"), ("INPUT_ARGS", "--exclude $(>ran) --exclude *.txt")]).succeeded();
+    assert!(repo.read("outputs").starts_with("exit-code=1\nerrors=30\nwarnings=0\n"));
+    assert_eq!(repo.read("summary").matches("| error |").count(), 30);
+    assert!(!repo.root.join("ran").exists());
+    script(&repo, "lint.sh", &[("AFFLINT", BINARY), ("INPUT_PATHS", "missing")]).succeeded();
+    assert!(repo.read("outputs").ends_with("exit-code=2\n"));
+}
+
+#[test]
+fn sarif_is_uploaded_with_the_token() {
+    let (server, requests) = serve(vec![("/repos/owner/app/code-scanning/sarifs".to_owned(), "{}".to_owned())]);
+    let repo = Repo::new(&[("report.sarif", "{}")]);
+    let upload = |name: &str| script(&repo, "upload.sh", &[("GITHUB_API_URL", &server), ("GITHUB_REPOSITORY", name), ("GITHUB_SHA", "abc"), ("GITHUB_REF", "refs/heads/main"), ("SARIF", "report.sarif"), ("TOKEN", "token")]);
+    upload("owner/app").succeeded();
+    let request = requests.recv().unwrap();
+    let body: serde_json::Value = serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap();
+    assert!(request.contains("Authorization: Bearer token") && body["commit_sha"] == "abc" && body["sarif"].as_str().unwrap().starts_with("H4sI"));
+    assert!(upload("owner/other").stdout.contains("security-events"));
+}
