@@ -12,6 +12,9 @@ use crate::yaml::emit;
 const ID_WORDS: [&str; 7] =
     ["instance-id", "-image", "-hash", "uuid", "provider-id", "cloud-provider-aws", "subscription"];
 
+/// The nodes of a pool in one zone.
+type Zoned = (Option<Text>, Size);
+
 pub fn condense(cluster: &Cluster) -> String {
     let mut text = format!("version: 1\nname: {}\n", emit::string(&cluster.name));
     if cluster.version != Version::default() {
@@ -25,7 +28,7 @@ pub fn condense(cluster: &Cluster) -> String {
     }
     text.push_str("pools:\n");
     // Groups that differ only in zone make one pool.
-    let mut pools: BTreeMap<(Text, String, bool), Vec<(Option<Text>, Size)>> = BTreeMap::new();
+    let mut pools: BTreeMap<(Text, String, bool), Vec<Zoned>> = BTreeMap::new();
     for mut group in anonymous(cluster) {
         let zone = match group.label(keys::ZONE) {
             Label::Is(zone) if group.size.fixed() > 0 => Some(zone.clone()),
@@ -47,7 +50,7 @@ pub fn condense(cluster: &Cluster) -> String {
 }
 
 /// Pools whose round-robin gives each zone its count.
-fn rounds(mut members: Vec<(Option<Text>, Size)>) -> Vec<(String, Vec<Text>)> {
+fn rounds(mut members: Vec<Zoned>) -> Vec<(String, Vec<Text>)> {
     members.sort_by_key(|(zone, size)| (std::cmp::Reverse(size.fixed()), zone.clone()));
     let counts: Vec<u32> = members.iter().map(|(_, size)| size.fixed()).collect();
     if members.iter().all(|(zone, _)| zone.is_some())

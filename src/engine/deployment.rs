@@ -67,7 +67,7 @@ pub fn for_each<T: Send>(project: &Project, sources: &[Source], visit: impl Fn(D
             own_pods,
         })
     };
-    jobs.par_iter().map(run).collect()
+    jobs.par_iter().with_max_len(4).map(run).collect()
 }
 
 fn is_on(project: &Project, source: &Source, target: &Target) -> bool {

@@ -29,6 +29,8 @@ struct Known {
 #[derive(Default)]
 pub struct Baseline(Vec<Known>);
 
+/// Severity and magnitude.
+type Badness = (Severity, u64);
 type Rebase<'a> = &'a dyn Fn(&str) -> String;
 
 fn known(finding: &Finding, rebase: Rebase) -> Known {
@@ -92,7 +94,7 @@ impl Baseline {
     /// Takes the known findings out, and returns how many they were. One that got worse is not known.
     /// An entry for a file that `is_gone` may have moved anywhere.
     pub fn remove_from(&self, findings: &mut Vec<Finding>, rebase: Rebase, is_gone: &dyn Fn(&str) -> bool) -> usize {
-        let mut left: BTreeMap<(Option<String>, Identity), Vec<(Severity, u64)>> = BTreeMap::new();
+        let mut left: BTreeMap<(Option<String>, Identity), Vec<Badness>> = BTreeMap::new();
         for Known { path, identity, severity, magnitude } in self.0.iter().cloned() {
             let has_moved = !identity.workload.is_empty() && is_gone(&path);
             left.entry((Some(path).filter(|_| !has_moved), identity)).or_default().push((severity, magnitude));

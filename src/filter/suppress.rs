@@ -29,10 +29,13 @@ struct Named {
     is_used: bool,
 }
 
+/// Lines, and the index of the `Named` that covers them.
+type Coverage = (RangeInclusive<usize>, usize);
+
 pub struct Suppressor<'a> {
     named: Vec<Named>,
-    /// By path, then rule, in order of their first line.
-    comments: HashMap<(&'a str, Text), Vec<(RangeInclusive<usize>, usize)>>,
+    /// By path and rule.
+    comments: HashMap<(&'a str, Text), Vec<Coverage>>,
     /// By the place of the annotation's value.
     annotations: BTreeMap<(&'a str, u32, u32), Vec<usize>>,
     ignores: Vec<(&'a Ignore, bool)>,

@@ -41,6 +41,9 @@ fn block(id: &ObjectId, object: &Node, template: &Node, spec: &Node) -> Option<W
         scheduling.faults.retain(|fault| !matches!(fault, Fault::UnknownField { meant: None, .. }));
         scheduling.parts.iter_mut().for_each(|part| part.is_whole = false);
     }
+    if core.entries().is_empty() && scheduling.faults.is_empty() {
+        return None;
+    }
     let mut labels = Labels::read(template.at(&["metadata", "labels"]).filter(|_| is_pod_spec));
     labels.hidden_prefixes = Labels::ANY_KEY;
     Some(Workload {

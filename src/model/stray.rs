@@ -45,6 +45,10 @@ fn search(node: &Node, name: &str, pod_spec: &Node, faults: &mut Vec<Fault>) {
         if is_pod_spec && BLOCKS.contains(&key) || ["status", "managedFields"].contains(&key) {
             continue;
         }
+        // Most of a workload's keys are short ones with a scalar, and no scheduling field is.
+        if entry.value.is_scalar() && key.len() < "maxSkew".len() {
+            continue;
+        }
         let path = schema::path_from_pod_spec(key);
         let is_free = FREE_FORM.contains(&name) && entry.value.is_scalar();
         if !is_free && (path.is_some() || INNER_FIELDS.contains(&key) || is_pod_spec && is_selector_field(key)) {

@@ -30,7 +30,10 @@ fn search(node: &Node, is_in_block: bool, out: &mut Vec<Finding>) {
         }
     }
     node.items().iter().for_each(|item| search(item, is_in_block, out));
-    node.entries().iter().for_each(|entry| search(&entry.value, is_in_block || BLOCKS.contains(&entry.name()), out));
+    node.entries()
+        .iter()
+        .filter(|entry| !entry.value.is_scalar() && entry.name() != "containers")
+        .for_each(|entry| search(&entry.value, is_in_block || BLOCKS.contains(&entry.name()), out));
 }
 
 fn holds_block(node: &Node) -> bool {

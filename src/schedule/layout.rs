@@ -160,10 +160,8 @@ impl<'a> Layout<'_, 'a> {
             admits.push(fits.is_possible());
             wants.push(group.is_daemon && is_selected.is_certain());
         }
-        if !admits.contains(&true)
-            && !wants.contains(&true)
-            && !(exists && is_counted.iter().any(|answer| answer.is_certain()))
-        {
+        let matters = admits.contains(&true) || wants.contains(&true) || exists && is_counted.contains(&Truth::Yes);
+        if !matters {
             return;
         }
         let room = problem.resources.iter().map(|resource| node_resources::room(world, &view, resource)).collect();

@@ -21,23 +21,23 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
     let walk = walk::walk(&request, &request.workspace.paths);
     let charts = helm::Charts::find(store, &walk.files);
     let renderer = helm::Renderer::new(store)?;
-    let (kustomizations, others): (Vec<&Path>, Vec<&Path>) = walk.files.iter()
-        .filter(|path| !charts.owns(path))
-        .partition(|path| kustomize::is_kustomization(path));
+    let files: Vec<&Path> = walk.files.iter().collect();
+    let (kustomizations, others): (Vec<&Path>, Vec<&Path>) =
+        files.par_iter().filter(|path| !charts.owns(path)).partition(|path| kustomize::is_kustomization(path));
 
-    let (roots, plain) = std::thread::scope(|scope| {
+    let (roots, mut drafts, plain) = std::thread::scope(|scope| {
         if !charts.is_empty() {
             scope.spawn(|| renderer.version().is_ok());
         }
-        rayon::join(
-            || kustomize::Roots::find(store, &kustomizations),
-            || others.par_iter().with_max_len(8).map(|path| Draft::of_file(store, path)).collect::<Vec<Draft>>(),
-        )
+        let roots = kustomize::Roots::find(store, &kustomizations);
+        let unclaimed = others.par_iter().with_max_len(8).filter(|path| !roots.patches.contains(path));
+        let plain: Vec<Draft> = unclaimed.map(|path| Draft::of_file(store, path)).collect();
+        let drafts: Vec<Draft> =
+            roots.files.par_iter().with_max_len(1).map(|file| kustomize::draft(store, file, None)).collect();
+        (roots, drafts, plain)
     });
-    let mut drafts: Vec<Draft> = roots.files.par_iter().map(|file| kustomize::draft(store, file, None)).collect();
-    let mut used: Paths = drafts.iter().flat_map(|draft| draft.used.iter()).chain(roots.patches.iter()).collect();
-    let mut loose: Vec<Draft> =
-        plain.into_iter().filter(|draft| !used.contains(draft.source.anchor.as_path())).collect();
+    let mut used: Paths = drafts.iter().flat_map(|draft| draft.used.iter()).collect();
+    let mut loose: Vec<Draft> = plain.into_iter().filter(|draft| !used.contains(&draft.source.anchor)).collect();
     let mut skipped = [walk.skipped, roots.unused_patches(store, &drafts)].concat();
     drafts.append(&mut loose);
     drafts.extend(request.standard_input.map(|bytes| of_standard_input(store, bytes)));
@@ -65,21 +65,30 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
 
     let mut gathered = Gathered {
         skipped,
-        files: walk.files.iter().count() + usize::from(request.standard_input.is_some()),
+        files: files.len() + usize::from(request.standard_input.is_some()),
         values_only: deployments.values_only,
         ..Gathered::default()
     };
     let finish = |draft: Draft| {
         let mut finished = draft.finish(store);
         // Only the fix for a nodeSelector asks, and the answer costs system calls.
-        for source in finished.sources.iter_mut().filter(|source| source.contents.workloads.iter().any(|workload| workload.scheduling.required_nodes.is_some())) {
+        for source in finished.sources.iter_mut().filter(|source| {
+            source.contents.workloads.iter().any(|workload| workload.scheduling.required_nodes.is_some())
+        }) {
             source.may_have_unseen_overlays = may_have_unseen_overlays(store, &source.anchor);
         }
         finished
     };
-    drafts.into_par_iter().map(finish).collect::<Vec<Gathered>>().into_iter().for_each(|part| gathered.absorb(part));
+    drafts
+        .into_par_iter()
+        .with_max_len(4)
+        .map(finish)
+        .collect::<Vec<Gathered>>()
+        .into_iter()
+        .for_each(|part| gathered.absorb(part));
     gathered.sources.sort_by(|a, b| (a.anchor.as_os_str(), &a.name).cmp(&(b.anchor.as_os_str(), &b.name)));
     gathered.commented = store.commented.all().iter().map(|file| (**file).clone()).collect();
+    gathered.files_read = store.contents();
     Ok(gathered)
 }
 

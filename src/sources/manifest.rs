@@ -42,7 +42,8 @@ impl Manifest {
     }
 
     pub fn deferred_objects(&self) -> &[Object] {
-        let parse = |(_, document): &(_, Document)| Some(Object { node: document.parse().ok()?.root, is_partial: false });
+        let parse =
+            |(_, document): &(_, Document)| Some(Object { node: document.parse().ok()?.root, is_partial: false });
         self.parsed_later.get_or_init(|| self.deferred.iter().filter_map(parse).collect())
     }
 
@@ -87,7 +88,7 @@ fn read(document: &Document, kinds: &Kinds, is_named: bool) -> Reading {
     const LARGEST_CHECKED: usize = 4096;
     let text = document.span.text();
     match document.plain_type() {
-        Some((version, kind)) if !is_known_type(kinds, group_of(version), kind) && !kind.ends_with("List") => {
+        Some((version, kind)) if !is_known_type(kinds, group_of(version), item_kind(kind)) && kind != "List" => {
             let is_checked = (is_named || text.len() <= LARGEST_CHECKED) && !yaml::is_plainly_valid(text);
             match OperatorObject::may_run_pods(group_of(version), kind) {
                 true if is_checked || mentions_scheduling(text) => {}
@@ -119,7 +120,12 @@ fn read(document: &Document, kinds: &Kinds, is_named: bool) -> Reading {
     }
 }
 
-fn mentions_scheduling(text: &str) -> bool {
+/// `Pod` for a `PodList`.
+fn item_kind(kind: &str) -> &str {
+    kind.strip_suffix("List").unwrap_or(kind)
+}
+
+pub fn mentions_scheduling(text: &str) -> bool {
     static FINDERS: LazyLock<[Finder; 4]> =
         LazyLock::new(|| ["ffinity", "odeSelector", "oleration", "opologySpread"].map(Finder::new));
     FINDERS.iter().any(|finder| finder.find(text.as_bytes()).is_some())
@@ -134,7 +140,10 @@ fn plain_name(text: &str) -> &str {
 fn flatten(node: Node, kinds: &Kinds, keep: &mut impl FnMut(Node)) {
     let Some(id) = object_id(&node) else { return };
     let Some(item_kind) = id.kind.strip_suffix("List").filter(|_| node.get("items").is_some_and(Node::is_list)) else {
-        return is_relevant(kinds, api_group(&node), &id.kind).then(|| keep(node)).unwrap_or(());
+        if is_relevant(kinds, api_group(&node), &id.kind) {
+            keep(node);
+        }
+        return;
     };
     for mut item in node.items_at(&["items"]).iter().cloned() {
         // The items of a typed list need not repeat their type.

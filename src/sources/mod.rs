@@ -75,6 +75,8 @@ pub struct Gathered {
     pub commented: Vec<Arc<File>>,
     pub files: usize,
     pub values_only: usize,
+    /// Held only so that they are freed with the rest, when nothing waits for it.
+    files_read: Vec<Arc<dyn Send + Sync>>,
 }
 
 impl Gathered {

@@ -52,11 +52,17 @@ pub struct Store<'a> {
 impl<'a> Store<'a> {
     pub fn new(request: Request<'a>) -> Store<'a> {
         Store {
-            request, named: request.workspace.paths.iter().collect(), manifests: Cache::default(),
+            request,
+            named: request.workspace.paths.iter().collect(),
+            manifests: Cache::default(),
             trees: Cache::default(),
             kustomizations: Cache::default(),
             commented: Cache::default(),
         }
+    }
+
+    pub fn contents(&self) -> Vec<Arc<dyn Send + Sync>> {
+        vec![Arc::new(self.manifests.all()), Arc::new(self.trees.all()), Arc::new(self.kustomizations.all())]
     }
 
     pub fn show(&self, path: &Path) -> String {
@@ -81,11 +87,7 @@ impl<'a> Store<'a> {
             match workspace.read(path, limits::FILE_BYTES) {
                 Ok((file, false)) => {
                     self.note_comments(path, &file);
-                    Ok(Manifest::read(
-                        &file,
-                        &self.request.config.kinds,
-                        self.named.contains(path),
-                    ))
+                    Ok(Manifest::read(&file, &self.request.config.kinds, self.named.contains(path)))
                 }
                 Ok((start, true)) if manifest::mentions_type(&start.text) => {
                     Ok(refusal(&start, workspace::too_large(limits::FILE_BYTES)))

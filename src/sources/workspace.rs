@@ -98,7 +98,11 @@ impl Workspace {
             match step {
                 Component::CurDir => {}
                 Component::ParentDir => _ = path.pop(),
-                Component::Normal(name) if path.join(name).symlink_metadata().is_ok_and(|found| !found.is_symlink()) => path.push(name),
+                Component::Normal(name)
+                    if path.join(name).symlink_metadata().is_ok_and(|found| !found.is_symlink()) =>
+                {
+                    path.push(name)
+                }
                 _ => return self.resolve(&folder.join(relative)),
             }
         }

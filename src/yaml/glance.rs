@@ -9,7 +9,7 @@ pub fn is_plainly_valid(text: &str) -> bool {
         let mut rest = line.trim_ascii_start();
         let mut column = line.len() - rest.len();
         match &mut block_scalar {
-            _ if line.as_bytes()[..column].contains(&b'\t') || line.bytes().any(|byte| byte < b' ' && byte != b'\t' || byte > b'~') => return false,
+            _ if line.bytes().fold(false, |found, byte| found | !(b' '..=b'~').contains(&byte)) => return false,
             Some(_) if rest.is_empty() && column > 0 => return false,
             _ if rest.is_empty() => continue,
             Some((parent, indent)) if column > *parent => match column >= *Option::get_or_insert(indent, column) {
@@ -29,11 +29,13 @@ pub fn is_plainly_valid(text: &str) -> bool {
             (column, rest, expects_child, is_item) = (column + rest.len() - after.len(), after, true, true);
         }
         let key = rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_./-".contains(byte)).count();
-        let value = match rest[key..].strip_prefix(':').filter(|value| key > 0 && (value.is_empty() || value.starts_with(' '))) {
-            Some(value) if key < 200 && enter(&mut open, column, false, expects_child) => value.trim_ascii(),
-            None if is_item => rest.trim_ascii_end(),
-            _ => return false,
-        };
+        let value =
+            match rest[key..].strip_prefix(':').filter(|value| key > 0 && (value.is_empty() || value.starts_with(' ')))
+            {
+                Some(value) if key < 200 && enter(&mut open, column, false, expects_child) => value.trim_ascii(),
+                None if is_item => rest.trim_ascii_end(),
+                _ => return false,
+            };
         expects_child = value.is_empty();
         if ["|", "|-", ">", ">-"].contains(&value) {
             block_scalar = open.last().map(|&(parent, _)| (parent, None));
@@ -59,7 +61,26 @@ fn enter(open: &mut Vec<(usize, bool)>, column: usize, is_list: bool, expects_ch
 }
 
 fn is_plain_value(value: &str) -> bool {
-    let is_quoted = |quote: char| value.strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote)).is_some_and(|inside| !inside.contains([quote, '\\']));
-    let is_bare = value.starts_with(|first: char| first.is_ascii_alphanumeric() || "/$_".contains(first)) || value.starts_with("--");
-    ["", "{}", "[]"].contains(&value) || is_quoted('"') || is_quoted('\'') || is_bare && !value.ends_with(':') && !value.contains(": ") && !value.contains(":\t")
+    let is_quoted = |text: &str, quote: char| {
+        text.strip_prefix(quote)
+            .and_then(|rest| rest.strip_suffix(quote))
+            .is_some_and(|inside| !inside.contains([quote, '\\']))
+    };
+    let is_bare = value.starts_with(|first: char| first.is_ascii_alphanumeric() || "/$_".contains(first))
+        || value.starts_with("--");
+    let is_word = |item: &str| {
+        let word = item.trim_ascii();
+        is_quoted(word, '"')
+            || word.starts_with(|first: char| first.is_ascii_alphanumeric())
+                && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_./-".contains(&byte))
+    };
+    let is_word_list = value
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+        .is_some_and(|inside| inside.split(',').all(is_word));
+    ["", "{}", "[]"].contains(&value)
+        || is_quoted(value, '"')
+        || is_quoted(value, '\'')
+        || is_word_list
+        || is_bare && !value.ends_with(':') && !value.contains(": ")
 }

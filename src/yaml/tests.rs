@@ -87,10 +87,39 @@ fn the_tree_equals_serde_yamls() {
 
 #[test]
 fn what_is_plainly_valid_parses() {
-    const PARTS: [&str; 22] = ["a:", "a: b", "- a", "- a:", "- a: b", "- - a", "-", "a: |", "- >-", "# c", "", "a", "a: b: c", "a: 'b", "a: \"b\"", "a: b #c", "a: []", "\ta: b", "a: --b", "a:b", "- ", "...: a"];
+    const PARTS: [&str; 24] = [
+        "a: [b, \"c\"]",
+        "- [b,]",
+        "a:",
+        "a: b",
+        "- a",
+        "- a:",
+        "- a: b",
+        "- - a",
+        "-",
+        "a: |",
+        "- >-",
+        "# c",
+        "",
+        "a",
+        "a: b: c",
+        "a: 'b",
+        "a: \"b\"",
+        "a: b #c",
+        "a: []",
+        "\ta: b",
+        "a: --b",
+        "a:b",
+        "- ",
+        "...: a",
+    ];
     let (mut rng, mut accepted) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..300_000 {
-        let text: String = (0..rng.u32(1..6)).map(|_| format!("{}{}\n", " ".repeat([0, 0, 0, 1, 2, 2, 4][rng.usize(..7)]), PARTS[rng.usize(..PARTS.len())])).collect();
+        let text: String = (0..rng.u32(1..6))
+            .map(|_| {
+                format!("{}{}\n", " ".repeat([0, 0, 0, 1, 2, 2, 4][rng.usize(..7)]), PARTS[rng.usize(..PARTS.len())])
+            })
+            .collect();
         let text = format!("top:\n{text}");
         if is_plainly_valid(&text) {
             assert!(read(text.as_bytes()).is_ok(), "{text}");

@@ -129,10 +129,10 @@ impl Workload {
             honours_taints: chance(rng, 30),
             honours_selector: chance(rng, 80),
         };
-        let spreads = [HOST, ZONE]
-            .into_iter()
-            .filter_map(|key| (kind != "DaemonSet" && chance(rng, 22)).then(|| spread(rng, key)))
-            .collect();
+        let mut spreads = Vec::new();
+        for key in [HOST, ZONE] {
+            spreads.extend((kind != "DaemonSet" && chance(rng, 22)).then(|| spread(rng, key)));
+        }
         let strategies: &[Option<(u32, u32)>] = match kind {
             "Deployment" => &[None, None, Some((0, 1)), Some((1, 1)), Some((2, 0))],
             "DaemonSet" => &[None, None, Some((1, 0))],

@@ -39,15 +39,32 @@ fn the_action_and_the_workflows_pass_actionlint_and_act() {
     Output::of(Command::new("actionlint").current_dir(&repo.root), b"").succeeded();
     let act = "--net --map-root-user act pull_request -P ubuntu-latest=-self-hosted --no-cache-server --action-offline-mode --container-daemon-socket -";
     let mut command = Command::new("unshare");
-    quick_build(&mut command).current_dir(&repo.root).args(act.split(' ')).env("ACT_DISABLE_VERSION_CHECK", "1").env("CARGO_NET_OFFLINE", "true");
+    quick_build(&mut command)
+        .current_dir(&repo.root)
+        .args(act.split(' '))
+        .env("ACT_DISABLE_VERSION_CHECK", "1")
+        .env("CARGO_NET_OFFLINE", "true");
     let log = Output::of(command.env("XDG_CACHE_HOME", repo.outside.path().join("cache")), b"").succeeded().stdout;
-    assert!(log.contains("result success failure 1 1") && log.contains("::error file=examples/k8s/web.yaml,line=19,"), "{log}");
+    assert!(
+        log.contains("result success failure 1 1") && log.contains("::error file=examples/k8s/web.yaml,line=19,"),
+        "{log}"
+    );
 }
 
 fn script(repo: &Repo, name: &str, variables: &[(&str, &str)]) -> Output {
     let mut command = Command::new("bash");
-    command.current_dir(&repo.root).arg(project().join("action").join(name)).env("RUNNER_TEMP", repo.outside.path()).env("no_proxy", "127.0.0.1");
-    Output::of(command.env("GITHUB_OUTPUT", repo.root.join("outputs")).env("GITHUB_STEP_SUMMARY", repo.root.join("summary")).envs(variables.iter().copied()), b"")
+    command
+        .current_dir(&repo.root)
+        .arg(project().join("action").join(name))
+        .env("RUNNER_TEMP", repo.outside.path())
+        .env("no_proxy", "127.0.0.1");
+    Output::of(
+        command
+            .env("GITHUB_OUTPUT", repo.root.join("outputs"))
+            .env("GITHUB_STEP_SUMMARY", repo.root.join("summary"))
+            .envs(variables.iter().copied()),
+        b"",
+    )
 }
 
 /// Answers the paths in `files`, and passes on each request in full.
@@ -58,12 +75,20 @@ fn serve(files: Vec<(String, String)>) -> (String, mpsc::Receiver<String>) {
         for mut stream in listener.incoming().flatten().map(BufReader::new) {
             let mut request = String::new();
             while stream.read_line(&mut request).unwrap() > 2 {}
-            let length = request.lines().find_map(|line| line.strip_prefix("Content-Length: ")).map_or(0, |length| length.parse().unwrap());
+            let length = request
+                .lines()
+                .find_map(|line| line.strip_prefix("Content-Length: "))
+                .map_or(0, |length| length.parse().unwrap());
             stream.by_ref().take(length).read_to_string(&mut request).unwrap();
             let found = files.iter().find(|(path, _)| request.split(' ').nth(1) == Some(path));
             _ = sender.send(request);
             let (status, body) = found.map_or((404, ""), |(_, body)| (200, body));
-            write!(stream.get_mut(), "HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}", body.len()).unwrap();
+            write!(
+                stream.get_mut(),
+                "HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
+                body.len()
+            )
+            .unwrap();
         }
     });
     (address, requests)
@@ -75,9 +100,16 @@ fn at_a_release_tag_the_binary_is_downloaded_and_its_checksum_checked() {
     let sum: String = Sha256::digest(binary).iter().map(|byte| format!("{byte:02x}")).collect();
     for (served, is_genuine) in [(binary, true), ("#!/bin/sh\necho tampered\n", false)] {
         let at = |name: &str| format!("/owner/afflint/releases/download/v1.2.3/{name}");
-        let (server, _requests) = serve(vec![(at(asset), served.to_owned()), (at("SHA256SUMS"), format!("{sum}  {asset}\n"))]);
+        let (server, _requests) =
+            serve(vec![(at(asset), served.to_owned()), (at("SHA256SUMS"), format!("{sum}  {asset}\n"))]);
         let repo = Repo::new(&[("outputs", "")]);
-        let variables = [("GITHUB_SERVER_URL", &*server), ("ACTION_REPOSITORY", "owner/afflint"), ("ACTION_REF", "v1.2.3"), ("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")];
+        let variables = [
+            ("GITHUB_SERVER_URL", &*server),
+            ("ACTION_REPOSITORY", "owner/afflint"),
+            ("ACTION_REF", "v1.2.3"),
+            ("RUNNER_OS", "Linux"),
+            ("RUNNER_ARCH", "X64"),
+        ];
         let output = script(&repo, "install.sh", &variables);
         match repo.read("outputs").trim().strip_prefix("binary=") {
             Some(path) => assert!(is_genuine && Output::of(&mut Command::new(path), b"").stdout == "released\n"),
@@ -90,7 +122,12 @@ fn at_a_release_tag_the_binary_is_downloaded_and_its_checksum_checked() {
 fn inputs_are_never_expanded_and_the_summary_has_every_finding() {
     let many: String = (0..30).map(|index| deployment(&format!("w{index}"), 1, MISTAKE)).collect();
     let repo = Repo::new(&[("my k8s/m.yaml", &many)]);
-    script(&repo, "lint.sh", &[("AFFLINT", BINARY), ("INPUT_PATHS", "my k8s"), ("INPUT_ARGS", "--exclude $(>ran) --exclude *.txt")]).succeeded();
+    script(
+        &repo,
+        "lint.sh",
+        &[("AFFLINT", BINARY), ("INPUT_PATHS", "my k8s"), ("INPUT_ARGS", "--exclude $(>ran) --exclude *.txt")],
+    )
+    .succeeded();
     assert!(repo.read("outputs").starts_with("exit-code=1\nerrors=30\nwarnings=0\n"));
     assert_eq!(repo.read("summary").matches("| error |").count(), 30);
     assert!(!repo.root.join("ran").exists());
@@ -102,10 +139,27 @@ fn inputs_are_never_expanded_and_the_summary_has_every_finding() {
 fn sarif_is_uploaded_with_the_token() {
     let (server, requests) = serve(vec![("/repos/owner/app/code-scanning/sarifs".to_owned(), "{}".to_owned())]);
     let repo = Repo::new(&[("report.sarif", "{}")]);
-    let upload = |name: &str| script(&repo, "upload.sh", &[("GITHUB_API_URL", &server), ("GITHUB_REPOSITORY", name), ("GITHUB_SHA", "abc"), ("GITHUB_REF", "refs/heads/main"), ("SARIF", "report.sarif"), ("TOKEN", "token")]);
+    let upload = |name: &str| {
+        script(
+            &repo,
+            "upload.sh",
+            &[
+                ("GITHUB_API_URL", &server),
+                ("GITHUB_REPOSITORY", name),
+                ("GITHUB_SHA", "abc"),
+                ("GITHUB_REF", "refs/heads/main"),
+                ("SARIF", "report.sarif"),
+                ("TOKEN", "token"),
+            ],
+        )
+    };
     upload("owner/app").succeeded();
     let request = requests.recv().unwrap();
     let body: serde_json::Value = serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap();
-    assert!(request.contains("Authorization: Bearer token") && body["commit_sha"] == "abc" && body["sarif"].as_str().unwrap().starts_with("H4sI"));
+    assert!(
+        request.contains("Authorization: Bearer token")
+            && body["commit_sha"] == "abc"
+            && body["sarif"].as_str().unwrap().starts_with("H4sI")
+    );
     assert!(upload("owner/other").stdout.contains("security-events"));
 }

@@ -10,12 +10,20 @@ const FROM_VALUES: &str = "{{- with .Values.db.affinity }}\naffinity:\n  {{- toY
 fn chart(pod: &str, values: &str) -> Repo {
     let template = stateful_set("db", 1, pod).replace("replicas: 1", "replicas: {{ .Values.replicaCount }}");
     let secret = object("v1", "Secret", "db", "stringData: {password: hunter2}");
-    let files = [("db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 1.0.0"), ("db/templates/db.yaml", &template), ("db/templates/secret.yaml", &secret), ("db/values.yaml", values)];
+    let files = [
+        ("db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 1.0.0"),
+        ("db/templates/db.yaml", &template),
+        ("db/templates/secret.yaml", &secret),
+        ("db/values.yaml", values),
+    ];
     Repo::new(&files).with_programs()
 }
 
 fn values(replicas: u32) -> String {
-    format!("replicaCount: {replicas}\ndb:\n{}", anti("db", HOST).lines().map(|line| format!("  {line}\n")).collect::<String>())
+    format!(
+        "replicaCount: {replicas}\ndb:\n{}",
+        anti("db", HOST).lines().map(|line| format!("  {line}\n")).collect::<String>()
+    )
 }
 
 #[test]
@@ -62,10 +70,14 @@ fn a_chart_that_does_not_render_is_skipped_with_helm_s_reason() {
 #[test]
 fn renders_are_cached_without_secrets_until_the_chart_changes() {
     let mut repo = chart(FROM_VALUES, &values(5));
-    let helm = std::env::split_paths(&repo.path).map(|folder| folder.join("helm")).find(|path| path.exists()).expect("helm is not installed");
+    let helm = std::env::split_paths(&repo.path)
+        .map(|folder| folder.join("helm"))
+        .find(|path| path.exists())
+        .expect("helm is not installed");
     let log = repo.outside.path().join("calls");
     repo.install("helm", &format!("echo $1 >> {}\nexec {} \"$@\"", log.display(), helm.display()));
-    let renders = || (repo.lint("--nodes 3").failing().len(), fs::read_to_string(&log).unwrap().matches("template").count());
+    let renders =
+        || (repo.lint("--nodes 3").failing().len(), fs::read_to_string(&log).unwrap().matches("template").count());
     assert_eq!([renders(), renders()], [(1, 1), (1, 1)]);
     repo.write("db/values.yaml", values(2));
     assert_eq!(renders(), (0, 2));
@@ -75,11 +87,28 @@ fn renders_are_cached_without_secrets_until_the_chart_changes() {
 
 #[test]
 fn flux_and_argo_cd_releases_of_local_charts_are_rendered_with_their_values() {
-    let flux = |source: &str| format!("spec:\n  targetNamespace: data\n  chart: {{spec: {source}}}\n  values:\n    replicaCount: 5");
+    let flux = |source: &str| {
+        format!("spec:\n  targetNamespace: data\n  chart: {{spec: {source}}}\n  values:\n    replicaCount: 5")
+    };
     let declarations = [
-        object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "db", &flux("{chart: ./db, sourceRef: {kind: GitRepository}}")),
-        object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "db", &flux("{chart: postgres, sourceRef: {kind: HelmRepository}}")),
-        object("argoproj.io/v1alpha1", "Application", "db", "spec:\n  destination: {namespace: data}\n  source:\n    path: db\n    helm:\n      values: |\n        replicaCount: 5"),
+        object(
+            "helm.toolkit.fluxcd.io/v2",
+            "HelmRelease",
+            "db",
+            &flux("{chart: ./db, sourceRef: {kind: GitRepository}}"),
+        ),
+        object(
+            "helm.toolkit.fluxcd.io/v2",
+            "HelmRelease",
+            "db",
+            &flux("{chart: postgres, sourceRef: {kind: HelmRepository}}"),
+        ),
+        object(
+            "argoproj.io/v1alpha1",
+            "Application",
+            "db",
+            "spec:\n  destination: {namespace: data}\n  source:\n    path: db\n    helm:\n      values: |\n        replicaCount: 5",
+        ),
     ];
     for declaration in declarations {
         let repo = chart(FROM_VALUES, &values(1));

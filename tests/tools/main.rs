@@ -3,9 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod action;
 mod conformance;
 mod control_plane;
-mod action;
 mod helm;
 mod installation;
 mod kustomize;

@@ -65,8 +65,9 @@ struct Link {
 pub fn deploy(store: &Store, drafts: &[Draft]) -> Deployments {
     let mut level: Vec<Link> = drafts.iter().flat_map(|draft| links(store, draft, &[])).collect();
     // What another declaration deploys is taken as that one leaves it, not as it is written.
-    let reach =
-        |link: &Link| if let Target::Folder(folder) = &link.target { files_of(store, folder) } else { Paths::default() };
+    let reach = |link: &Link| {
+        if let Target::Folder(folder) = &link.target { files_of(store, folder) } else { Paths::default() }
+    };
     let mut deployers: BTreeMap<OsString, Vec<Span>> = BTreeMap::new();
     for (files, link) in level.par_iter().map(reach).collect::<Vec<Paths>>().into_iter().zip(&level) {
         files.iter().for_each(|file| deployers.entry(file.into()).or_default().push(link.chain[0].clone()));
@@ -181,9 +182,11 @@ fn evaluate(store: &Store, folder: &Folder, chain: &[Span]) -> Draft {
     let mut draft = match kustomize::file_in(&folder.path) {
         Some(file) => kustomize::draft(store, &file, Some(&outer)),
         None => {
-            let mut build = Build::new(store);
-            includes(store, folder, &folder.changes.span).iter().for_each(|include| build.add(include));
-            build.include(&outer);
+            let found = includes(store, folder, &folder.changes.span);
+            let build = Build::run(store, |build| {
+                found.iter().for_each(|include| build.add(include));
+                build.include(&outer);
+            });
             kustomize::finish(build, &anchor)
         }
     };

@@ -16,18 +16,22 @@ pub struct Charts {
 
 impl Charts {
     pub fn find(store: &Store, files: &Paths) -> Charts {
-        let walked = files.iter().filter(|file| file.file_name().is_some_and(|name| name == CHART_FILE)).filter_map(|file| file.parent());
+        let walked = files
+            .iter()
+            .filter(|file| file.file_name().is_some_and(|name| name == CHART_FILE))
+            .filter_map(|file| file.parent());
         // A path given inside a chart's templates, or its values, stands for the chart.
         let around = store.request.workspace.paths.iter().filter_map(|path| {
-            let chart = path.ancestors().skip(1).find(|folder| is_part_of(folder, path) && folder.join(CHART_FILE).is_file())?;
+            let chart = path
+                .ancestors()
+                .skip(1)
+                .find(|folder| is_part_of(folder, path) && folder.join(CHART_FILE).is_file())?;
             repository_of(path).is_none_or(|top| chart.starts_with(top)).then_some(chart)
         });
         let all: Paths = walked.chain(around).collect();
         let is_subchart =
             |folder: &Path| folder.ancestors().skip(1).any(|parent| all.contains(parent) && is_part_of(parent, folder));
-        Charts {
-            folders: all.iter().filter(|folder| !is_subchart(folder)).collect(),
-        }
+        Charts { folders: all.iter().filter(|folder| !is_subchart(folder)).collect() }
     }
 
     pub fn is_empty(&self) -> bool {

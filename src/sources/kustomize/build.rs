@@ -6,6 +6,7 @@ use super::kustomization::{Include, Kustomization, Patch};
 use super::target::Resource;
 use super::{json_patch, labels, merge, names, unknowns};
 use crate::limits;
+use crate::model::OperatorObject;
 use crate::sources::paths::Paths;
 use crate::sources::store::Store;
 use crate::text::Span;
@@ -19,6 +20,11 @@ pub struct Build<'a> {
     /// The first feature that only kustomize itself can apply.
     pub unknown: Option<String>,
     pub used: Paths,
+    pub operators: Vec<OperatorObject>,
+    /// Custom resources without scheduling fields are among the resources.
+    has_deferred: bool,
+    /// A patch was met that needs them to be.
+    needs_deferred: bool,
     /// The kustomizations under way, outermost first.
     stack: Vec<PathBuf>,
     variables: Vec<String>,
@@ -26,9 +32,31 @@ pub struct Build<'a> {
 }
 
 impl<'a> Build<'a> {
-    pub fn new(store: &'a Store<'a>) -> Build<'a> {
-        let (resources, errors, gaps, used, stack, variables) = Default::default();
-        Build { store, resources, errors, gaps, unknown: None, used, stack, variables, work: 0 }
+    /// Runs `steps` on an empty build. Most custom resources are not parsed, unless a patch turns out to need them.
+    pub fn run(store: &'a Store<'a>, steps: impl Fn(&mut Build<'a>)) -> Build<'a> {
+        let attempt = |has_deferred: bool| {
+            let (resources, errors, gaps, unknown, used, operators, needs_deferred, stack, variables, work) =
+                Default::default();
+            let mut build = Build {
+                store,
+                resources,
+                errors,
+                gaps,
+                unknown,
+                used,
+                operators,
+                has_deferred,
+                needs_deferred,
+                stack,
+                variables,
+                work,
+            };
+            steps(&mut build);
+            build
+        };
+        Some(attempt(false))
+            .filter(|build| !build.needs_deferred || build.operators.is_empty())
+            .unwrap_or_else(|| attempt(true))
     }
 
     /// Adds the resources of `own` to those at hand, and changes them all, as a component does.
@@ -48,11 +76,11 @@ impl<'a> Build<'a> {
         }
         self.transform(own);
         self.stack.pop();
-        let is_used = |reference: &&String| {
-            self.resources.iter().any(|resource| unknowns::uses_variable(&resource.object.node, reference))
-        };
-        if let Some(reference) = self.variables.iter().filter(|_| self.stack.is_empty()).find(is_used) {
-            self.unknown.get_or_insert(format!("`vars` sets {reference}"));
+        let is_variable =
+            |text: &str| text.contains("$(") && self.variables.iter().any(|reference| text.contains(reference));
+        let is_used = |resource: &Resource| unknowns::reads_string(&resource.object.node, &is_variable);
+        if self.stack.is_empty() && !self.variables.is_empty() && self.resources.iter().any(is_used) {
+            self.unknown.get_or_insert("`vars` sets a field that afflint reads".to_owned());
         }
     }
 
@@ -83,7 +111,9 @@ impl<'a> Build<'a> {
         }
         self.errors.extend_from_slice(&manifest.errors);
         self.gaps.extend(manifest.is_template.then(|| format!("{} is a template", self.store.show(path))));
-        self.resources.extend(manifest.objects.iter().chain(manifest.deferred_objects()).cloned().map(Resource::new));
+        self.operators.extend(manifest.deferred.iter().map(|(operator, _)| operator.clone()));
+        let deferred = if self.has_deferred { manifest.deferred_objects() } else { &[] };
+        self.resources.extend(manifest.objects.iter().chain(deferred).cloned().map(Resource::new));
     }
 
     fn descend(&mut self, file: &Path, named_at: &Span) {
@@ -145,6 +175,7 @@ impl<'a> Build<'a> {
     }
 
     fn patch(&mut self, patch: &Patch) {
+        self.needs_deferred |= patch.may_schedule_others;
         for document in &patch.documents {
             let mut failed = false;
             self.resources.retain_mut(|resource| {

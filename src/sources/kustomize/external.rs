@@ -60,8 +60,7 @@ fn render(build: &Build, file: &Path) -> Result<Manifest, String> {
 
 /// Where to point for a value that only kustomize knows. It is rendered, so that no fix edits it.
 fn feature_line(build: &Build, file: &Path) -> Span {
-    let all =
-        std::iter::once(file).chain(build.used.iter().filter(|path| is_kustomization(path)));
+    let all = std::iter::once(file).chain(build.used.iter().filter(|path| is_kustomization(path)));
     let features = ["replacements", "transformers", "vars", "generators", "configurations"];
     let line = |path: &Path| {
         features

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::target::Target;
 use super::{file_in, unknowns};
-use crate::sources::manifest::has_directives;
+use crate::sources::manifest::{has_directives, mentions_scheduling};
 use crate::sources::store::Store;
 use crate::sources::workspace::repository_of;
 use crate::text::{File, Span, phrase};
@@ -26,6 +26,8 @@ pub struct Patch {
     pub may_rename: bool,
     /// `patchesJson6902` runs after the labels and names are set.
     pub is_late: bool,
+    /// It may give scheduling fields to a custom resource that has none.
+    pub may_schedule_others: bool,
     pub span: Span,
 }
 
@@ -119,16 +121,17 @@ impl Kustomization {
             || text.starts_with("git@")
             || text.starts_with("git::")
             || text.starts_with("github.com");
-        let resolved = if is_remote { Err("is remote") } else { workspace.resolve_from(folder, Path::new(&*text)) }.or_else(|problem| {
-            let is_allowed = |real: &PathBuf| {
-                real.starts_with(folder)
-                    || !path.is_symlink() && Path::new(&*text).is_relative() && file_in(real).is_some()
-            };
-            path.canonicalize()
-                .ok()
-                .filter(|real| !is_remote && repository_of(folder).is_none() && is_allowed(real))
-                .ok_or(problem)
-        });
+        let resolved = if is_remote { Err("is remote") } else { workspace.resolve_from(folder, Path::new(&*text)) }
+            .or_else(|problem| {
+                let is_allowed = |real: &PathBuf| {
+                    real.starts_with(folder)
+                        || !path.is_symlink() && Path::new(&*text).is_relative() && file_in(real).is_some()
+                };
+                path.canonicalize()
+                    .ok()
+                    .filter(|real| !is_remote && repository_of(folder).is_none() && is_allowed(real))
+                    .ok_or(problem)
+            });
         self.is_local &= resolved.is_ok();
         resolved.map_err(|problem| match is_remote {
             // The URL is not shown, since it may carry a token.
@@ -178,7 +181,12 @@ impl Kustomization {
         match item.get("target").map(Target::read).transpose() {
             Ok(target) => self.patches.extend(documents.map(|documents| {
                 let may_rename = item.at(&["options", "allowNameChange"]).is_some_and(Node::is_true);
-                Patch { documents, target, may_rename, is_late, span: item.span.first_line() }
+                let may_schedule_others = documents.iter().any(|document| {
+                    let kind = item.get("target").unwrap_or(document).str_at(&["kind"]).unwrap_or("");
+                    !["Deployment", "StatefulSet", "DaemonSet"].contains(&kind)
+                        && mentions_scheduling(document.span.text())
+                });
+                Patch { documents, target, may_rename, is_late, may_schedule_others, span: item.span.first_line() }
             })),
             Err(()) => self.unknown = Some(format!("the patch target at {} is not understood", item.span)),
         }

@@ -34,19 +34,26 @@ pub fn file_in(folder: &Path) -> Option<PathBuf> {
 
 /// The root whose kustomization file is `file`, with `outer` applied on top as Flux and Argo CD do.
 pub(super) fn draft(store: &Store, file: &Path, outer: Option<&Kustomization>) -> Draft {
-    let mut build = Build::new(store);
-    build.include(&Kustomization::load(store, file));
-    if build.unknown.is_some() {
-        external::complete(&mut build, file);
-    }
-    outer.into_iter().for_each(|outer| build.include(outer));
+    let build = Build::run(store, |build| {
+        build.include(&Kustomization::load(store, file));
+        if build.unknown.is_some() {
+            external::complete(build, file);
+        }
+        outer.into_iter().for_each(|outer| build.include(outer));
+    });
     finish(build, file)
 }
 
 pub(super) fn finish(build: Build, anchor: &Path) -> Draft {
     let name = build.store.show(anchor.parent().unwrap_or(anchor));
     let gaps = build.gaps.iter().chain(&build.unknown).map(|gap| Skipped::gap(&name, format!("partly checked: {gap}")));
-    let mut draft = Draft { skipped: gaps.collect(), errors: build.errors, used: build.used, ..Draft::default() };
+    let mut draft = Draft {
+        skipped: gaps.collect(),
+        errors: build.errors,
+        used: build.used,
+        operators: build.operators,
+        ..Draft::default()
+    };
     let is_local = |node: &Node| {
         node.at(&["metadata", "annotations", "config.kubernetes.io/local-config"])
             .is_some_and(|flag| flag.as_str() != Some("false"))

@@ -24,8 +24,7 @@ impl Roots {
     pub fn find(store: &Store, found: &[&Path]) -> Roots {
         let all = load(store, found);
         let is_given = |own: &&Arc<Kustomization>| {
-            !own.is_component()
-                && own.file.ancestors().take(2).any(|path| store.named.contains(path))
+            !own.is_component() && own.file.ancestors().take(2).any(|path| store.named.contains(path))
         };
         let mut files: Paths = all.iter().filter(is_given).map(|own| own.file.clone()).collect();
         files.extend(tops(store, &all));
@@ -105,10 +104,7 @@ fn named_patches(store: &Store) -> Vec<(PathBuf, Vec<PathBuf>)> {
         }
         let home = home_of(workspace, path);
         let folders = path.ancestors().skip(1).take_while(|folder| home.is_some_and(|home| folder.starts_with(home)));
-        folders
-            .filter_map(file_in)
-            .map(|file| Kustomization::load(store, &file))
-            .any(|own| own.inputs.contains(path))
+        folders.filter_map(file_in).map(|file| Kustomization::load(store, &file)).any(|own| own.inputs.contains(path))
     };
     let named: Vec<&PathBuf> = workspace.paths.iter().filter(|path| path.is_file()).filter(is_patch).collect();
     let Some(first) = named.first() else { return Vec::new() };

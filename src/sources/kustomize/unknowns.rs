@@ -165,13 +165,13 @@ fn check_paths(store: &Store, own: &mut Kustomization, node: &Node, is_path: boo
     fields.for_each(|entry| check_paths(store, own, &entry.value, PATH_KEYS.contains(&entry.name())));
 }
 
-/// Whether `$(NAME)` stands in a field of `node` that afflint reads.
-pub fn uses_variable(node: &Node, reference: &str) -> bool {
-    let is_used = |value: &Node| value.has_string(&|text| text.contains(reference));
-    node.items().iter().any(|item| uses_variable(item, reference))
+/// Whether a field of `node` that afflint reads has a string that passes `test`.
+pub fn reads_string(node: &Node, test: &impl Fn(&str) -> bool) -> bool {
+    let is_used = |value: &Node| value.has_string(test);
+    node.items().iter().any(|item| reads_string(item, test))
         || node.entries().iter().filter(|entry| !UNREAD.contains(&entry.name())).any(|entry| match entry.name() {
             "metadata" if ["name", "namespace"].iter().filter_map(|key| entry.value.get(key)).any(is_used) => true,
             name if READ.contains(&name) || BLOCKS.contains(&name) => is_used(&entry.value),
-            _ => uses_variable(&entry.value, reference),
+            _ => reads_string(&entry.value, test),
         })
 }
