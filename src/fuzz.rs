@@ -78,7 +78,7 @@ pub fn fixer(bytes: &[u8]) {
         return;
     };
     for fixed in
-        fix::fix_in_memory(&mut project, Safety::Unsafe, |project| Ok(engine::lint(project)?.findings)).unwrap()
+        fix::fix_in_memory(&mut project, Safety::Unsafe, &|project| Ok(engine::lint(project)?.findings)).unwrap().files
     {
         fix::diff(&fixed);
         let comments = |file: &File| file.text.lines().filter(|line| line.trim() == "# kept").count();

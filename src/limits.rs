@@ -12,5 +12,5 @@ pub const NODES: u32 = 100_000;
 /// Seconds for one run of helm or kustomize, unless `AFFLINT_TOOL_TIMEOUT` says otherwise.
 pub const TOOL_SECONDS: u64 = 30;
 /// Pods and nodes in one search. Past these, only counting decides.
-pub const SEARCHED_PODS: u64 = 400;
+pub const SEARCHED_PODS: u64 = 1_500;
 pub const SEARCHED_NODES: usize = 2_000;

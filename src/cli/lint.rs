@@ -23,7 +23,9 @@ pub fn run(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
     let mut fixed = 0;
     if matches.get_flag("fix") || matches.get_flag("diff") {
         let most = if matches.get_flag("unsafe-fixes") { Safety::Unsafe } else { Safety::Safe };
-        let files = fix::fix_in_memory(&mut project, most, |project| Ok(known.new_in(project)?.findings))?;
+        let outcome = fix::fix_in_memory(&mut project, most, &|project| Ok(known.new_in(project)?.findings))?;
+        outcome.withheld.iter().for_each(|id| output::note(&format!("did not fix {id}: that would give it an error")));
+        let files = outcome.files;
         if matches.get_flag("diff") {
             return print_patch(&files);
         }

@@ -100,6 +100,10 @@ impl Cluster {
         self.groups.iter().map(|group| &group.pool).filter(|pool| seen.insert(pool)).collect()
     }
 
+    pub fn a_node_of(&self, pool: &str) -> String {
+        if self.pools().len() > 1 { format!("a node of pool {pool}") } else { "a node".to_owned() }
+    }
+
     /// How messages name it.
     pub fn title(&self) -> String {
         if self.name.starts_with("--") { format!("with {}", self.name) } else { format!("on cluster {}", self.name) }

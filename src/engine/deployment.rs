@@ -73,9 +73,6 @@ pub fn for_each<T: Send>(project: &Project, sources: &[Source], visit: impl Fn(D
 fn is_on(project: &Project, source: &Source, target: &Target) -> bool {
     match source.cluster.as_ref().filter(|_| !project.has_cluster_flags()) {
         Some(file) => target.file.as_ref() == Some(&file.value),
-        None => target
-            .paths
-            .as_ref()
-            .is_some_and(|paths| source.deployed_by.iter().chain([&source.anchor]).any(|path| paths.allows(path))),
+        None => target.paths.as_ref().is_some_and(|paths| source.files().any(|path| paths.allows(path))),
     }
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::deployment::{self, Deployment};
 use super::{Fatal, Project};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, NodeGroup, Unlisted};
 use crate::finding::ObjectId;
 use crate::model::Update;
 use crate::rules::removal_reason;
@@ -89,10 +89,13 @@ fn placement(deployment: &Deployment, cluster: &Cluster, index: usize, source: T
     };
     let is_running = fits != Answer::No && pod.unjudged.is_none();
     let is_daemon = pod.workload.is_daemon_set();
+    let is_unknown = |group: &NodeGroup| group.unlisted == Unlisted::Unknown;
+    let may_count_lost_nodes =
+        pod.scheduling().hard_spreads().next().is_some() && cluster.groups.iter().any(is_unknown);
     let survives = |is_fatal: &dyn Fn() -> bool| match () {
         () if !is_running || is_daemon || pod.workload.finishes() => Answer::NotApplicable,
         () if &*pod.workload.id.kind == "Pod" || is_fatal() => Answer::No,
-        () if is_unsure => Answer::Maybe,
+        () if is_unsure || may_count_lost_nodes => Answer::Maybe,
         () => Answer::Yes,
     };
     let pool_fit = |pool: &Text| {

@@ -1,12 +1,12 @@
 //! Applies fixes in memory, pass after pass, until none is left.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Edit, Planner};
 use crate::engine::{Fatal, Project};
-use crate::finding::{Finding, Safety};
+use crate::finding::{Effect, Finding, ObjectId, Safety, Severity};
 use crate::text::{File, Origin};
 use crate::yaml;
 
@@ -20,21 +20,53 @@ pub struct Fixed {
     pub fixes: usize,
 }
 
-/// `findings` lints the project as it stands in each pass.
-pub fn fix_in_memory(
+pub struct Outcome {
+    pub files: Vec<Fixed>,
+    /// Workloads that are accepted as they stand, and that their fixes would break.
+    pub withheld: BTreeSet<ObjectId>,
+}
+
+type Lint<'a> = &'a dyn Fn(&Project) -> Result<Vec<Finding>, Fatal>;
+
+/// `lint` gives the findings of the project as it stands in each pass.
+pub fn fix_in_memory(project: &mut Project, most: Safety, lint: Lint) -> Result<Outcome, Fatal> {
+    let before = lint(project)?;
+    let is_wanted = |finding: &Finding| finding.fix.as_ref().is_some_and(|fix| fix.safety <= most);
+    let (files, after) = run_passes(project, before.clone(), &is_wanted, lint)?;
+    let failing = |findings: &[Finding], effect: Effect| -> BTreeSet<ObjectId> {
+        let errors = findings.iter().filter(|finding| finding.severity == Severity::Error && finding.effect == effect);
+        errors.filter_map(|finding| finding.workload.clone()).collect()
+    };
+    let (mut withheld, mut failed_before) = (BTreeSet::new(), BTreeSet::new());
+    for effect in [Effect::Rejected, Effect::Pending, Effect::RolloutStuck] {
+        failed_before.extend(failing(&before, effect));
+        withheld.extend(failing(&after, effect).difference(&failed_before).cloned());
+    }
+    if withheld.is_empty() {
+        return Ok(Outcome { files, withheld });
+    }
+    let is_harmless =
+        |finding: &Finding| is_wanted(finding) && finding.workload.as_ref().is_none_or(|id| !withheld.contains(id));
+    Ok(Outcome { files: run_passes(project, before, &is_harmless, lint)?.0, withheld })
+}
+
+/// Also returns the findings that are left.
+fn run_passes(
     project: &mut Project,
-    most: Safety,
-    findings: impl Fn(&Project) -> Result<Vec<Finding>, Fatal>,
-) -> Result<Vec<Fixed>, Fatal> {
+    mut findings: Vec<Finding>,
+    is_wanted: &dyn Fn(&Finding) -> bool,
+    lint: Lint,
+) -> Result<(Vec<Fixed>, Vec<Finding>), Fatal> {
     let mut fixed: BTreeMap<PathBuf, Fixed> = BTreeMap::new();
     for _ in 0..MOST_PASSES {
         let mut by_file: BTreeMap<String, (Arc<File>, Vec<Vec<Edit>>)> = BTreeMap::new();
         let mut planner = Planner::new(&project.workspace);
-        for fix in findings(project)?.iter().filter_map(|finding| finding.fix.as_ref()).filter(|fix| fix.safety <= most)
+        for (file, edits) in findings
+            .iter()
+            .filter(|finding| is_wanted(finding))
+            .filter_map(|finding| planner.plan(finding.fix.as_ref()?))
         {
-            if let Some((file, edits)) = planner.plan(fix) {
-                by_file.entry(file.path.clone()).or_insert((file, Vec::new())).1.push(edits);
-            }
+            by_file.entry(file.path.clone()).or_insert((file, Vec::new())).1.push(edits);
         }
         let changed: Vec<Fixed> = by_file.into_values().filter_map(|(file, fixes)| apply(file, fixes)).collect();
         if changed.is_empty() {
@@ -50,9 +82,10 @@ pub fn fix_in_memory(
             });
             (all.after, all.fixes) = (one.after, all.fixes + one.fixes);
         }
+        findings = lint(project)?;
     }
     project.workspace.edited.clear();
-    Ok(fixed.into_values().collect())
+    Ok((fixed.into_values().collect(), findings))
 }
 
 /// Fixes that touch or adjoin an earlier one wait for the next pass.

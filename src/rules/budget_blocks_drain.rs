@@ -62,7 +62,8 @@ fn too_strict(subject: &Subject, budget: &Budget, covered: u32) -> Option<Findin
         return None;
     }
     let message = format!(
-        "draining a node of pool {pool} never finishes {}: the budget of {id} waits for pods that have nowhere to go",
+        "draining {} never finishes {}: the budget of {id} waits for pods that have nowhere to go",
+        survey.cluster.a_node_of(&pool),
         survey.cluster.title()
     );
     let finding = Finding::new(Severity::Warning, Effect::Disruption, &budget.span, message)

@@ -1,11 +1,13 @@
 //! Puts a failure that the model found into words. The rules that report one differ in which failures they take.
 
+use std::collections::BTreeSet;
+
 use super::{Subject, near_miss};
 use crate::finding::{Effect, Finding, Severity};
 use crate::model::{Controller, Pull, keys, quantity};
 use crate::schedule::{Caveat, Constraint, ELSEWHERE, Failure, Order, Pod, Remedy, Revisions, Stage};
-use crate::text::Span;
 use crate::text::phrase::{self, count};
+use crate::text::{Span, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
@@ -59,8 +61,8 @@ pub fn pending(subject: &Subject, failure: &Failure) -> String {
     let (id, total) = (&subject.workload.id, subject.pod.count());
     let verb = match failure.caveat {
         None => "will stay Pending",
-        Some(Caveat::Finishes) => "must wait",
-        Some(Caveat::Idle | Caveat::AssumesDefaults) => "would stay Pending",
+        Some(Caveat::Finishes | Caveat::Filler) => "must wait",
+        Some(Caveat::Idle | Caveat::AssumesDefaults | Caveat::AtMaximum) => "would stay Pending",
     };
     let which = match failure.fitting {
         _ if subject.workload.is_daemon_set() => format!("pods of {id}"),
@@ -92,6 +94,8 @@ fn doubt(subject: &Subject, failure: &Failure) -> Option<&'static str> {
     match failure.caveat {
         Some(Caveat::Idle) => Some("it may have no pods at present"),
         Some(Caveat::Finishes) => Some("pods that finish make room again, so this may only be a delay"),
+        Some(Caveat::Filler) => Some("with a negative priority, it may be meant to wait"),
+        Some(Caveat::AtMaximum) => Some("this holds only while the autoscaler is at its maximum"),
         Some(Caveat::AssumesDefaults) => {
             Some("this takes a missing namespace for `default`, and supposes that admission adds nothing")
         }
@@ -120,7 +124,9 @@ pub fn finding(subject: &Subject, failure: &Failure, message: String) -> Finding
     finding = labels.fold(finding, |finding, (span, label)| finding.related(&span, label));
     if let Some(cluster) = subject.cluster.filter(|_| !failure.is_on_any_cluster) {
         finding = finding.on_cluster(&cluster.name);
-        finding.details.extend(reach(subject));
+        // Among several workloads, that every node could take it alone says nothing.
+        finding.details.extend(reach(subject).filter(|line| failure.members.len() == 1 || line.contains(':')));
+        finding.details.extend(total_requests(subject, failure));
     }
     finding.details.extend(failure.order.iter().flat_map(|order| steps(subject, order)));
     finding.details.extend(doubt.map(str::to_owned));
@@ -261,6 +267,22 @@ pub fn reach(subject: &Subject) -> Option<String> {
     Some(if reasons.is_empty() { head } else { format!("{head}: {}", reasons.join(", ")) })
 }
 
+fn total_requests(subject: &Subject, failure: &Failure) -> Option<String> {
+    let named = failure
+        .constraints
+        .iter()
+        .filter_map(|(_, one)| if let Constraint::Request(name) = one { Some(name) } else { None });
+    let resources: BTreeSet<&Text> = named.collect();
+    let pods =
+        || failure.members.iter().map(|&pod| &subject.world.pods[pod]).filter(|pod| !pod.workload.is_daemon_set());
+    let total = |name: &Text| {
+        let amounts = pods().filter_map(|pod| Some(pod.requests.get(name)?.saturating_mul(pod.count().into())));
+        format!("{} {name}", quantity::show(amounts.fold(0, u64::saturating_add)))
+    };
+    (pods().count() > 1 && !resources.is_empty())
+        .then(|| format!("their replicas request {} in all", phrase::list(resources.into_iter().map(total), "and")))
+}
+
 fn steps(subject: &Subject, order: &Order) -> Vec<String> {
     const SHOWN: usize = 14;
     let mut lines: Vec<String> = Vec::new();
@@ -288,6 +310,7 @@ fn help(subject: &Subject, failure: &Failure) -> String {
     let mut remedies: Vec<String> = failure.remedies.iter().map(|remedy| advise(subject, remedy)).collect();
     remedies.dedup();
     let advice = match remedies.split_last() {
+        None if failure.is_overfull() => "add nodes, or lower the requests or the replicas".to_owned(),
         None => "no single change is enough: relax more than one of the marked constraints".to_owned(),
         Some((last, [])) => last.clone(),
         Some((last, rest)) => format!("{}, or {last}", rest.join(", ")),

@@ -1,7 +1,7 @@
 use super::Subject;
 use super::failure::{self, Cause};
 use crate::finding::{Effect, Finding, Fix, Safety, Severity};
-use crate::model::{Pull, keys};
+use crate::model::{Pull, Requirement, keys};
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     // That finding makes the same suggestion.
@@ -36,4 +36,30 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
             meant,
         )));
     }
+    out.extend(scheduling.node_requirements().filter_map(wrong_platform));
+}
+
+/// Kubelets use Go's names for the OS and the architecture.
+fn wrong_platform(requirement: &Requirement) -> Option<Finding> {
+    let meant = |value: &str| match (keys::canonical(requirement.key()), value.to_lowercase().as_str()) {
+        (keys::ARCH, "amd64" | "x86_64" | "x86-64" | "x64") => Some("amd64"),
+        (keys::ARCH, "arm64" | "aarch64") => Some("arm64"),
+        (keys::OS, "linux") => Some("linux"),
+        (keys::OS, "windows") => Some("windows"),
+        _ => None,
+    };
+    let is_listed = |name: &&str| requirement.values().iter().any(|value| &*value.value == *name);
+    let (value, meant) =
+        requirement.values().iter().find_map(|value| Some((value, meant(value).filter(|name| !is_listed(name))?)))?;
+    let finding = Finding::ineffective(
+        Severity::Warning,
+        &value.span,
+        format!("no node has `{value}` as its `{}`", requirement.key()),
+    );
+    Some(finding.label("matches no node").help(format!("did you mean `{meant}`?")).fix(Fix::rename(
+        Safety::Unsafe,
+        value,
+        &value.span,
+        meant,
+    )))
 }

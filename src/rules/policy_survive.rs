@@ -11,7 +11,7 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         let of_node = policy.survives_node.then(|| survey.fatal_node_loss(subject.pod.count())).flatten();
         for loss in of_node.into_iter().chain(policy.survives_zone.then(|| survey.fatal_zone_loss()).flatten()) {
             let lost = match loss {
-                Loss::Node { pool } => format!("a node of pool {pool}"),
+                Loss::Node { pool } => survey.cluster.a_node_of(&pool),
                 Loss::Zone(zone) if zone.starts_with('<') => "a zone".to_owned(),
                 Loss::Zone(zone) => format!("zone {zone}"),
             };

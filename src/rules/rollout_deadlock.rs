@@ -1,3 +1,5 @@
+use std::cmp::Ordering;
+
 use super::failure::{self, Cause};
 use super::{Subject, replicas_exceed_domains};
 use crate::finding::{Change, Effect, Finding, Fix, Safety, Severity};
@@ -10,10 +12,10 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     let workload = subject.workload;
     for failure in failure::of(subject, Cause::Rollout) {
         let replicas = failure.fitting;
-        let even = if replicas < subject.pod.count() {
-            format!(", even with {}", count(replicas, "replica"))
-        } else {
-            String::new()
+        let even = match replicas.cmp(&subject.pod.count()) {
+            Ordering::Less => format!(", even with {}", count(replicas, "replica")),
+            Ordering::Equal => String::new(),
+            Ordering::Greater => format!(" once it has scaled to {replicas}"),
         };
         let verb = if failure.order.is_some() { "can get stuck" } else { "cannot finish" };
         let message = format!("the next rollout of {} {verb} {}{even}", workload.id, failure::place(subject, failure));
@@ -77,8 +79,10 @@ fn fix(subject: &Subject, failure: &Failure) -> Option<Fix> {
     let fix = |strategy: &'static str| {
         Fix::new(Safety::Unsafe, "set `maxUnavailable: 1`", set([strategy, "rollingUpdate", "maxUnavailable"], 1))
     };
+    // The edit goes into the base, which other overlays may use without this one's constraint.
+    let is_in_base = subject.scheduling.pod_selections().all(|pods| holder.span.contains(&pods.node.span));
     match subject.workload.controller {
-        _ if !failure.remedies.contains(&Remedy::OneUnavailable) => None,
+        _ if !is_in_base || !failure.remedies.contains(&Remedy::OneUnavailable) => None,
         Controller::Deployment => Some(fix("strategy")),
         Controller::DaemonSet => {
             Some(fix("updateStrategy").and(set(["updateStrategy", "rollingUpdate", "maxSurge"], 0)))

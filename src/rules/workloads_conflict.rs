@@ -4,7 +4,15 @@ use crate::finding::Finding;
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     for failure in failure::of(subject, Cause::OtherWorkloads) {
-        let message = format!("{}, given {}", failure::pending(subject, failure), failure::others(subject, failure));
+        let (id, others) = (&subject.workload.id, failure::others(subject, failure));
+        let message = match failure.is_overfull() {
+            true => format!(
+                "{} workloads do not all fit {}: {id}, {others}",
+                failure.members.len(),
+                failure::place(subject, failure)
+            ),
+            false => format!("{}, given {others}", failure::pending(subject, failure)),
+        };
         out.push(failure::finding(subject, failure, message));
     }
 }

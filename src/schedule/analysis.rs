@@ -8,6 +8,7 @@ use super::components::{self, Pressure, Strain};
 use super::explain::{Explanation, explain, last_that_holds};
 use super::judge::Judge;
 use super::scenario::Scenario;
+use super::world::Priority;
 use super::{Assume, Constraint, ELSEWHERE, Members, Order, Pod, Remedy, Survey, Verdict, World};
 use crate::cluster::Cluster;
 use crate::limits;
@@ -34,6 +35,9 @@ pub enum Caveat {
     Idle,
     Finishes,
     AssumesDefaults,
+    /// Its priority is negative: it is there to hold spare room.
+    Filler,
+    AtMaximum,
 }
 
 pub struct Failure {
@@ -48,6 +52,13 @@ pub struct Failure {
     /// How many of the workload's pods can have a node beside all of the others'.
     pub fitting: u32,
     pub remedies: Vec<Remedy>,
+}
+
+impl Failure {
+    /// So many workloads take part that none of them is the cause.
+    pub fn is_overfull(&self) -> bool {
+        self.members.len() > 6
+    }
 }
 
 #[derive(Default)]
@@ -172,7 +183,7 @@ impl<'a> Analyst<'a> {
         let is_easy = matches!(scenario.members[..], [only] if self.strains[only.pod].has_room_to_spare && only.count <= self.world.pods[only.pod].count());
         let clusters = std::iter::once(None).chain(self.cluster.filter(|_| !is_easy).map(Some));
         for cluster in clusters {
-            let judge = Judge::new(self.world, cluster);
+            let judge = Judge::new(self.world, cluster).for_workloads(scenario.members.len());
             match judge.verdict(scenario) {
                 Verdict::Impossible => {
                     let explanation =
@@ -244,6 +255,8 @@ impl<'a> Analyst<'a> {
         let stage = if scenario.rollout.is_some() { Stage::Rollout } else { Stage::Placement };
         let caveat = if pods[subject].is_idle() || self.may_run_nowhere(&pods[subject]) {
             Some(Caveat::Idle)
+        } else if members.len() > 1 && matches!(pods[subject].priority, Priority::Value(..0)) {
+            Some(Caveat::Filler)
         } else {
             (members.iter().any(|&pod| pods[pod].workload.finishes()) && (members.len() > 1 || fitting > 0))
                 .then_some(Caveat::Finishes)
@@ -273,6 +286,10 @@ impl<'a> Analyst<'a> {
         let pods = &self.world.pods;
         let mut staying = Scenario::of(self.world, group.iter().copied().filter(|&pod| !pods[pod].workload.finishes()));
         self.remove_conflicts(&mut staying, found);
+        // Where many workloads overfill the cluster, blaming one after the other says nothing new.
+        if group.iter().any(|&pod| found.failures_of(pod).iter().any(Failure::is_overfull)) {
+            return;
+        }
         let mut all = Scenario::of(self.world, group.iter().copied().filter(|&pod| !found.has_failed(pod)));
         if all.members.len() > staying.members.len() {
             self.remove_conflicts(&mut all, found);
@@ -336,6 +353,9 @@ impl<'a> Analyst<'a> {
                 });
             }
             let Some((pod, failure)) = conflict else { return found.absorb(undecided) };
+            if failure.is_overfull() {
+                return found.add(pod, failure);
+            }
             let hidden = self.rollout_behind(scenario, pod, &failure);
             std::iter::once(failure).chain(hidden).for_each(|failure| found.add(pod, failure));
             *scenario = scenario.without_member(pod);
@@ -382,6 +402,10 @@ impl<'a> Analyst<'a> {
         scaled.members.retain(|member| !self.world.pods[pod].may_preempt(&self.world.pods[member.pod]));
         if let Some((_, failure)) = self.prove(&scaled, Some(pod), found) {
             found.add(pod, Failure { stage: Stage::Maximum, caveat: None, ..failure });
+        } else if let Some(rolling) = scaled.rolling(self.world, pod).filter(|_| !found.has_failed(pod))
+            && let Some((_, failure)) = self.prove(&rolling, Some(pod), found)
+        {
+            found.add(pod, Failure { caveat: Some(Caveat::AtMaximum), ..failure });
         }
     }
 

@@ -1,7 +1,5 @@
 //! Answers questions about scenarios, on one cluster or on all.
 
-use std::cell::Cell;
-
 use super::problem::{NODE, Problem};
 use super::scenario::Scenario;
 use super::solve::{self, Budget, Verdict, assurance, simulate};
@@ -12,6 +10,7 @@ use crate::text::Text;
 
 /// Open labels that are each tried in turn.
 const MOST_FOCUSES: usize = 4;
+const MOST_STEPS: u64 = 10_000_000;
 
 pub struct Step {
     pub pod: usize,
@@ -31,21 +30,25 @@ pub struct Judge<'a> {
     pub world: &'a World<'a>,
     /// `None` to judge what holds on any cluster.
     pub cluster: Option<&'a Cluster>,
+    steps: u64,
     budget: Budget,
-    /// Some answer rested on what is not known.
-    pub was_optimistic: Cell<bool>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(world: &'a World<'a>, cluster: Option<&'a Cluster>) -> Judge<'a> {
         // A large set shares its steps out, so that its total stays bounded.
-        let steps = (100_000_000 / world.pods.len().max(1) as u64).clamp(20_000, 10_000_000);
-        Judge { world, cluster, budget: Budget::new(steps), was_optimistic: Cell::new(false) }
+        let steps = (10 * MOST_STEPS / world.pods.len().max(1) as u64).clamp(20_000, MOST_STEPS);
+        Judge { world, cluster, steps, budget: Budget::new(steps) }
+    }
+
+    /// With the shares of this many workloads.
+    pub fn for_workloads(self, count: usize) -> Judge<'a> {
+        Judge { steps: self.steps.saturating_mul(count as u64).min(MOST_STEPS), ..self }.afresh()
     }
 
     /// The same with its budget renewed.
     pub fn afresh(&self) -> Judge<'a> {
-        Judge::new(self.world, self.cluster)
+        Judge { budget: Budget::new(self.steps), ..*self }
     }
 
     /// The scenario with each open label in focus in turn. It fails if any of them does.
@@ -80,7 +83,6 @@ impl<'a> Judge<'a> {
         let on = |cluster: &Cluster| {
             let mut worst = Verdict::Possible;
             for problem in self.problems(scenario, cluster) {
-                self.was_optimistic.set(self.was_optimistic.get() || problem.is_optimistic);
                 worst = worst.min(solve::solve(self.world, &problem, &self.budget));
                 if worst == Verdict::Impossible {
                     break;

@@ -55,7 +55,7 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
         .iter()
         .zip(&rendered)
         .filter(|(_, draft)| draft.skipped.is_empty())
-        .filter_map(|(release, _)| release.declaration.as_ref())
+        .filter_map(|(release, _)| Some(&release.deployed_by.last()?.span))
         .collect();
     drafts
         .iter_mut()

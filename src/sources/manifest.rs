@@ -107,9 +107,10 @@ fn read(document: &Document, kinds: &Kinds, is_named: bool) -> Reading {
     }
     match document.parse_with_placeholders() {
         Ok(parsed) if parsed.hides_fields && has_directives(text) => Reading::Template,
+        // ytt keeps its directives in comments.
+        Ok(_) if memmem::find(text.as_bytes(), b"#@ ").is_some() => Reading::Template,
         Ok(parsed) => {
-            // ytt keeps its directives in comments.
-            let is_partial = parsed.hides_fields || memmem::find(text.as_bytes(), b"#@").is_some();
+            let is_partial = parsed.hides_fields;
             let mut objects = Vec::new();
             flatten(parsed.tree.root, kinds, &mut |node| objects.push(Object { node, is_partial }));
             Reading::Objects(objects)
@@ -139,6 +140,9 @@ fn plain_name(text: &str) -> &str {
 /// Takes the objects out of lists.
 fn flatten(node: Node, kinds: &Kinds, keep: &mut impl FnMut(Node)) {
     let Some(id) = object_id(&node) else { return };
+    if api_group(&node) == "template.openshift.io" {
+        return node.items_at(&["objects"]).iter().for_each(|object| flatten(object.clone(), kinds, keep));
+    }
     let Some(item_kind) = id.kind.strip_suffix("List").filter(|_| node.get("items").is_some_and(Node::is_list)) else {
         if is_relevant(kinds, api_group(&node), &id.kind) {
             keep(node);

@@ -24,6 +24,7 @@ use crate::config::{Config, Globs};
 use crate::finding::{Finding, Skipped};
 use crate::model::Contents;
 use crate::text::{File, Located, Text};
+use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum HelmMode {
@@ -56,13 +57,20 @@ pub struct Source {
     pub name: Option<Text>,
     /// The file, the kustomization or `Chart.yaml`.
     pub anchor: PathBuf,
-    /// The files of the Flux or Argo CD objects that lead to it, outermost first.
-    pub deployed_by: Vec<PathBuf>,
+    /// The Flux or Argo CD objects that lead to it, outermost first.
+    pub deployed_by: Vec<Node>,
     /// The cluster that its `helm` entry names.
     pub cluster: Option<Located<PathBuf>>,
     /// Overlays outside the linted paths may build on it.
     pub may_have_unseen_overlays: bool,
     pub contents: Contents,
+}
+
+impl Source {
+    /// The files of the objects that deploy it, and then its own.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.deployed_by.iter().filter_map(|object| object.span.file.disk_path()).chain([self.anchor.as_path()])
+    }
 }
 
 #[derive(Default)]

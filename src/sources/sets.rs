@@ -5,6 +5,8 @@ use std::ffi::OsStr;
 
 use super::Source;
 use crate::finding::ObjectId;
+use crate::model::object_id;
+use crate::text::Span;
 
 pub struct Set {
     /// Indices of sources.
@@ -23,7 +25,7 @@ pub fn split(sources: &[Source], members: Vec<usize>, is_guess: bool) -> Vec<Set
 
 /// What Flux or Argo CD deploys lives where it is declared, so that it stays together longest.
 fn place(source: &Source) -> Vec<&OsStr> {
-    source.deployed_by.iter().chain([&source.anchor]).flat_map(|path| path.iter()).collect()
+    source.files().flat_map(|path| path.iter()).collect()
 }
 
 fn divide(sources: &[Source], members: Vec<(usize, Vec<&OsStr>)>, depth: usize, is_guess: bool, sets: &mut Vec<Set>) {
@@ -51,11 +53,22 @@ fn divide(sources: &[Source], members: Vec<(usize, Vec<&OsStr>)>, depth: usize, 
     folders.into_values().for_each(|members| divide(sources, members, depth + 1, true, sets));
 }
 
-/// Two sources define one workload, or are one chart with different values of which not both are known to be deployed.
+/// Two sources define one workload, or are bound for different clusters, or are one chart with different values of
+/// which not both are known to be deployed.
 fn has_alternatives(sources: &[Source], members: impl Iterator<Item = usize>) -> bool {
     let mut definers: HashMap<&ObjectId, usize> = HashMap::new();
     let mut anchors: HashMap<&OsStr, bool> = HashMap::new();
+    let mut declarations: HashMap<Option<ObjectId>, &Span> = HashMap::new();
+    let mut destination: Option<&str> = None;
     members.into_iter().any(|index| {
+        let chain = &sources[index].deployed_by;
+        let named = chain.last().and_then(|object| object.at(&["spec", "destination"]));
+        let own = named.and_then(|named| named.str_at(&["name"]).or(named.str_at(&["server"])));
+        if own.is_some_and(|own| *destination.get_or_insert(own) != own)
+            || chain.iter().any(|object| **declarations.entry(object_id(object)).or_insert(&object.span) != object.span)
+        {
+            return true;
+        }
         let (source, is_deployed) = (&sources[index], !sources[index].deployed_by.is_empty());
         let mut workloads = source.contents.workloads.iter().filter(|workload| workload.has_pods());
         anchors.insert(source.anchor.as_os_str(), is_deployed).is_some_and(|was_deployed| !was_deployed || !is_deployed)

@@ -1,12 +1,12 @@
 //! Text that some other program replaces before Kubernetes sees it.
 
-/// `${VAR}`, `$(VAR)`, `$VAR`, `{{ x }}`, `<name>`, `%NAME%`, `__NAME__`, `[NAME]` or a SOPS value, anywhere in `text`.
+/// `${VAR}`, `$(VAR)`, `$VAR`, `{{ x }}`, `<name>`, `%NAME%`, `__NAME__`, `[NAME]`, `((name))` or a SOPS value, anywhere in `text`.
 pub fn is_placeholder(text: &str) -> bool {
     let encloses = |open: &str, close: &str| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
     let is_variable = |after: &str| after.starts_with(|c: char| c.is_ascii_alphabetic() || "{(_".contains(c));
-    text.bytes().any(|byte| b"${<%_[@".contains(&byte))
+    text.bytes().any(|byte| b"${<%_[@(".contains(&byte))
         && (text.split('$').skip(1).any(is_variable)
-            || [("{", "}"), ("<", ">"), ("%", "%"), ("__", "__"), ("[", "]"), ("@", "@")]
+            || [("{", "}"), ("<", ">"), ("%", "%"), ("__", "__"), ("[", "]"), ("@", "@"), ("((", "))")]
                 .iter()
                 .any(|(open, close)| encloses(open, close)))
 }
@@ -17,7 +17,9 @@ mod tests {
 
     #[test]
     fn placeholders_are_told_from_bad_values() {
-        for text in ["${A}", "x-$(B)", "$ZONE", "{{ .x }}", "<node name>", "ENC[AES256_GCM,data:a]", "__NAME__"] {
+        for text in
+            ["${A}", "x-$(B)", "$ZONE", "{{ .x }}", "<node name>", "ENC[AES256_GCM,data:a]", "__NAME__", "((pool))"]
+        {
             assert!(is_placeholder(text), "{text}");
         }
         for text in ["a b", "5$", "a_b", "a/b", "50%", ">4", "*"] {

@@ -236,3 +236,36 @@ fn other_kinds_with_pods_are_full_workloads() {
     let scaled = template.replace("metadata: {", "metadata: {annotations: {autoscaling.knative.dev/min-scale: '4'}, ");
     assert_eq!(of("serving.knative.dev/v1", "Service", &scaled), ["error replicas-do-not-fit"]);
 }
+
+#[test]
+fn an_overfull_cluster_is_one_finding_and_a_fairly_full_one_is_judged() {
+    let all: String = (0..200)
+        .map(|index| deployment(&format!("w{index}"), 3, &requests(&format!("cpu: {}m", 100 + index % 7 * 200))))
+        .collect();
+    let on = |nodes: u32| check(&all, &format!("pools: [{{nodes: {nodes}, allocatable: {{cpu: 8}}}}]"));
+    assert_eq!(on(40).failing(), ["error workloads-conflict"]);
+    let roomy = on(70);
+    assert!(roomy.failing().is_empty() && roomy.summary("undecided")[0].is_null());
+}
+
+#[test]
+fn a_rollout_that_sticks_only_at_the_autoscaler_s_maximum_is_a_warning() {
+    let scaler = object(
+        "autoscaling/v2",
+        "HorizontalPodAutoscaler",
+        "web",
+        "spec: {scaleTargetRef: {name: web}, minReplicas: 2, maxReplicas: 3}",
+    );
+    assert_eq!(
+        check(&(deployment("web", 3, &anti("web", HOST)) + &scaler), THREE).failing(),
+        ["warning rollout-deadlock"]
+    );
+}
+
+#[test]
+fn filler_pods_of_negative_priority_may_wait() {
+    let class = object("scheduling.k8s.io/v1", "PriorityClass", "filler", "value: -10");
+    let both = stateful_set("db", 3, &requests("cpu: 3"))
+        + &stateful_set("filler", 3, &(requests("cpu: 3") + "priorityClassName: filler"));
+    assert_eq!(check(&(class + &both), THREE).failing(), ["warning workloads-conflict"]);
+}

@@ -137,3 +137,20 @@ fn a_write_that_fails_leaves_the_old_file_whole() {
     assert!(output.code == 2 && output.stderr.contains("cannot write m.yaml"), "{output:?}");
     assert!(repo.read("m.yaml") == before && files(&repo.root).len() == 1);
 }
+
+#[test]
+fn a_fix_that_would_stop_running_pods_is_withheld() {
+    let manifest = deployment("web", 4, &anti("web", "k8s.io/hostname"));
+    assert_eq!(fixed(&manifest, "--unsafe-fixes --nodes 3"), manifest);
+    assert_eq!(fixed(&manifest, "--unsafe-fixes --nodes 5"), deployment("web", 4, &anti("web", HOST)));
+}
+
+#[test]
+fn node_anti_affinity_is_no_slip_for_pod_anti_affinity() {
+    let manifest = deployment(
+        "web",
+        1,
+        &node_affinity("{key: disk, operator: Exists}").replace("nodeAffinity", "nodeAntiAffinity"),
+    );
+    assert_eq!(fixed(&manifest, "--unsafe-fixes"), manifest);
+}

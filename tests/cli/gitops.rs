@@ -72,3 +72,25 @@ fn a_remote_chart_is_checked_as_values_only() {
         Repo::new(&[("redis.yaml", &object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "redis", spec))]).lint("");
     assert!(report.all() == ["warning wrong-type"] && report.summary("values_only") == 1);
 }
+
+#[test]
+fn what_goes_to_different_clusters_does_not_conflict() {
+    let argo = |name: &str| {
+        object(
+            "argoproj.io/v1alpha1",
+            "Application",
+            name,
+            &format!("spec: {{source: {{path: apps}}, destination: {{name: {name}, namespace: {name}}}}}"),
+        )
+    };
+    let with_flux = |name: &str| flux("apps", &format!("path: ./apps\n  targetNamespace: {name}"));
+    for [eu, us] in [["eu", "us"].map(argo), ["eu", "us"].map(with_flux)] {
+        let repo = Repo::new(&[
+            ("apps/db.yaml", &stateful_set("db", 3, &host_port(80))),
+            ("clusters/eu.yaml", &eu),
+            ("clusters/us.yaml", &us),
+        ]);
+        let report = repo.lint("--nodes 3");
+        assert!(report.failing().is_empty() && report.summary("workloads") == 2);
+    }
+}

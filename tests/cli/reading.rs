@@ -104,3 +104,12 @@ fn manifests_shapes_and_configuration_read_the_same_however_they_are_saved() {
         assert_eq!(repo.lint("").only("replicas-exceed-domains")["line"], 26, "{index}");
     }
 }
+
+#[test]
+fn ytt_is_a_template_and_an_openshift_template_holds_objects() {
+    let ytt = check(&deployment("web", 1, &anti("web", "#@ data.values.key")), "");
+    assert!(ytt.all().is_empty() && ytt.summary("skipped")[0].is_object());
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{image: a}], nodeSelector: {kubernetes.io/arch: x86_64}}}";
+    let report = check(&object("template.openshift.io/v1", "Template", "a", &format!("objects: [{pod}]")), "");
+    assert_eq!(report.only("misspelt-node-label")["workload"]["kind"], "Pod");
+}

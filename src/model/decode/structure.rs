@@ -43,7 +43,10 @@ impl Decoder<'_> {
 
     fn stranger(&self, entry: &Entry, map: &Node, schema: &'static Schema, term: Option<&Node>) -> Fault {
         let key = entry.name();
-        let meant = phrase::closest(key, schema.names()).or_else(|| intended_timing(key, schema));
+        // It is two slips from `podAntiAffinity`, and means something else.
+        let is_about_nodes = key.eq_ignore_ascii_case("nodeAntiAffinity");
+        let meant =
+            phrase::closest(key, schema.names()).filter(|_| !is_about_nodes).or_else(|| intended_timing(key, schema));
         if meant.is_some() || schema::homes(key).next().is_none() {
             return Fault::UnknownField { entry: entry.clone(), map: map.clone(), schema, meant };
         }

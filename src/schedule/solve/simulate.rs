@@ -1,8 +1,8 @@
 //! Plays the scheduler and the controllers through, with seeded choices wherever the real ones could go either way.
 
+use super::Budget;
 use super::board::Board;
 use super::scoring::Scoring;
-use super::{Budget, bounds};
 use crate::schedule::World;
 use crate::schedule::problem::Problem;
 
@@ -25,7 +25,12 @@ pub struct DeadEnd {
 }
 
 pub(super) fn finds_success(world: &World, board: &Board, budget: &Budget) -> bool {
-    let order = bounds::starting_order(board.problem);
+    // The most constrained and the largest first, as one packs a case.
+    let mut order: Vec<usize> = board.problem.first_groups().collect();
+    order.sort_by_key(|&index| {
+        let group = &board.problem.groups[index];
+        std::cmp::Reverse((group.is_daemon, group.conflicts.len(), &group.requests))
+    });
     let succeeds = |scoring: Option<&Scoring>, seed: u64| {
         Run::new(board, scoring, seed, budget).play(&order).is_some_and(|end| end.stuck.is_none())
     };

@@ -59,7 +59,7 @@ pub struct Deployments {
 /// One target of one declaration, with the declarations that led to it.
 struct Link {
     target: Target,
-    chain: Vec<Span>,
+    chain: Vec<Node>,
 }
 
 pub fn deploy(store: &Store, drafts: &[Draft]) -> Deployments {
@@ -70,28 +70,25 @@ pub fn deploy(store: &Store, drafts: &[Draft]) -> Deployments {
     };
     let mut deployers: BTreeMap<OsString, Vec<Span>> = BTreeMap::new();
     for (files, link) in level.par_iter().map(reach).collect::<Vec<Paths>>().into_iter().zip(&level) {
-        files.iter().for_each(|file| deployers.entry(file.into()).or_default().push(link.chain[0].clone()));
+        files.iter().for_each(|file| deployers.entry(file.into()).or_default().push(link.chain[0].span.clone()));
     }
     level.retain(|link| {
         link.chain[0]
+            .span
             .file
             .disk_path()
             .and_then(|file| deployers.get(file.as_os_str()))
-            .is_none_or(|all| all.iter().all(|other| *other == link.chain[0]))
+            .is_none_or(|all| all.iter().all(|other| *other == link.chain[0].span))
     });
 
     let (mut deployments, mut remote) = (Deployments::default(), BTreeSet::new());
     for _ in 0..MOST_NESTED {
-        let mut folders: Vec<(Folder, Vec<Span>)> = Vec::new();
+        let mut folders: Vec<(Folder, Vec<Node>)> = Vec::new();
         for Link { target, chain } in level.into_iter().take(MOST_TARGETS) {
             match target {
                 Target::Folder(folder) => folders.push((folder, chain)),
-                Target::Chart(release) => deployments.releases.push(Release {
-                    declaration: chain.last().cloned(),
-                    deployed_by: files(&chain),
-                    ..release
-                }),
-                Target::RemoteChart => remote.extend(chain.last().map(ToString::to_string)),
+                Target::Chart(release) => deployments.releases.push(Release { deployed_by: chain, ..release }),
+                Target::RemoteChart => remote.extend(chain.last().map(|object| object.span.to_string())),
             }
         }
         let built: Vec<Draft> = folders.par_iter().map(|(folder, chain)| evaluate(store, folder, chain)).collect();
@@ -101,23 +98,19 @@ pub fn deploy(store: &Store, drafts: &[Draft]) -> Deployments {
     Deployments { values_only: remote.len(), ..deployments }
 }
 
-fn files(chain: &[Span]) -> Vec<PathBuf> {
-    chain.iter().filter_map(|span| span.file.disk_path()).map(Path::to_owned).collect()
-}
-
-fn links(store: &Store, draft: &Draft, chain: &[Span]) -> Vec<Link> {
+fn links(store: &Store, draft: &Draft, chain: &[Node]) -> Vec<Link> {
     let declared = draft
         .objects
         .iter()
         .map(|object| &object.node)
         .filter(|node| is_declaration(api_group(node), node.str_at(&["kind"]).unwrap_or("")));
-    let with_targets = declared.filter(|node| !chain.contains(&node.span)).flat_map(|node| {
+    let with_targets = declared.filter(|node| !chain.iter().any(|outer| outer.span == node.span)).flat_map(|node| {
         let targets = match node.str_at(&["kind"]) {
             Some("Application") => argo::targets(store, node),
             Some("HelmRelease") => flux::release(store, node).into_iter().collect(),
             _ => flux::folder(store, node).into_iter().collect(),
         };
-        targets.into_iter().map(|target| Link { target, chain: [chain, std::slice::from_ref(&node.span)].concat() })
+        targets.into_iter().map(|target| Link { target, chain: [chain, std::slice::from_ref(node)].concat() })
     });
     with_targets.collect()
 }
@@ -176,7 +169,7 @@ fn files_of(store: &Store, folder: &Folder) -> Paths {
     reached
 }
 
-fn evaluate(store: &Store, folder: &Folder, chain: &[Span]) -> Draft {
+fn evaluate(store: &Store, folder: &Folder, chain: &[Node]) -> Draft {
     let anchor = folder.path.join("(deployed)");
     let outer = Kustomization::read(store, &anchor, folder.changes.clone());
     let mut draft = match kustomize::file_in(&folder.path) {
@@ -198,6 +191,6 @@ fn evaluate(store: &Store, folder: &Folder, chain: &[Span]) -> Draft {
         }
         folder.variables.iter().for_each(|post_build| substitute::apply(node, post_build));
     }
-    draft.source.deployed_by = files(chain);
+    draft.source.deployed_by = chain.to_vec();
     draft
 }

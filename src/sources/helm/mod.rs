@@ -14,7 +14,7 @@ pub(super) use output::{find_template, split_by_source};
 pub(super) use render::Renderer;
 pub use template_line::Templates;
 
-use crate::text::{Located, Span, Text};
+use crate::text::{Located, Text};
 use crate::yaml::Node;
 
 /// A chart with one set of values.
@@ -29,7 +29,6 @@ pub(super) struct Release {
     /// It has further values that afflint cannot see.
     pub is_partial: bool,
     pub cluster: Option<Located<PathBuf>>,
-    /// The HelmRelease or Application.
-    pub declaration: Option<Span>,
-    pub deployed_by: Vec<PathBuf>,
+    /// The last of these is its HelmRelease or Application.
+    pub deployed_by: Vec<Node>,
 }

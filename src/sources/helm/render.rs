@@ -79,7 +79,7 @@ impl<'a> Renderer<'a> {
             .value_files
             .iter()
             .map(|file| store.show(file))
-            .chain(release.declaration.iter().map(|span| span.file.path.clone()));
+            .chain(release.deployed_by.last().map(|object| object.span.file.path.clone()));
         let name = origins.fold(shown.clone(), |name, origin| format!("{name} + {origin}"));
         let mut draft = Draft::default();
         let rendered = match &self.program {
