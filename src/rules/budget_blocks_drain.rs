@@ -31,14 +31,6 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
 
 fn too_strict(subject: &Subject, budget: &Budget, covered: u32) -> Option<Finding> {
     let (id, replicas, evictions) = (&subject.workload.id, subject.pod.count(), budget.allowance.evictions(covered)?);
-    let with_replicas = |finding: Finding| {
-        subject
-            .pod
-            .replicas
-            .span()
-            .into_iter()
-            .fold(finding, |finding, span| finding.related(span, count(replicas, "replica")))
-    };
     if evictions == 0 {
         // A budget that says "never" outright, or that holds only at the autoscaler's minimum, is often deliberate.
         let is_accident = matches!(budget.allowance, Allowance::MinAvailable(portion) if portion != Portion::Percent(100))
@@ -50,11 +42,13 @@ fn too_strict(subject: &Subject, budget: &Budget, covered: u32) -> Option<Findin
             &budget.span,
             message,
         );
-        return Some(with_replicas(
-            finding
-                .label(format!("needs all of {}", count(covered, "pod")))
-                .help("use `maxUnavailable: 1`, or run more replicas"),
-        ));
+        return Some(
+            subject.with_replicas(
+                finding
+                    .label(format!("needs all of {}", count(covered, "pod")))
+                    .help("use `maxUnavailable: 1`, or run more replicas"),
+            ),
+        );
     }
     let (survey, pool) =
         short_during_drain::fatal_drain(subject, replicas.checked_sub(evictions).filter(|&left| left > 0)?)?;
@@ -71,5 +65,5 @@ fn too_strict(subject: &Subject, budget: &Budget, covered: u32) -> Option<Findin
     let finding = finding
         .related(short_during_drain::tightest(subject), "the evicted pods stay Pending")
         .help("add a node before each drain, or loosen the budget");
-    Some(with_replicas(finding).on_cluster(&survey.cluster.name))
+    Some(subject.with_replicas(finding).on_cluster(&survey.cluster.name))
 }

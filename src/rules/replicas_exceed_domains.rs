@@ -58,10 +58,5 @@ fn needs(subject: &Subject, pods: &PodSelection) -> Finding {
     let finding = Finding::new(Severity::Note, Effect::Advice, &key.span, message)
         .label(format!("one pod to a {noun}"))
         .help(how_to_check(key));
-    subject
-        .pod
-        .replicas
-        .span()
-        .into_iter()
-        .fold(finding, |finding, span| finding.related(span, count(replicas, "replica")))
+    subject.with_replicas(finding)
 }

@@ -6,10 +6,11 @@ use std::sync::OnceLock;
 
 use crate::cluster::Cluster;
 use crate::config::Policy;
-use crate::finding::Effect;
+use crate::finding::{Effect, Finding};
 use crate::model::{Budget, PodSelection, Scheduling, Selector, Support, Truth, Workload};
 use crate::schedule::{Analysis, Failure, Members, Pod, PodIndex, Revisions, Survey, World, inter_pod};
 use crate::sources::Source;
+use crate::text::phrase;
 
 pub struct Run<'a> {
     pub sources: &'a [Source],
@@ -136,6 +137,14 @@ impl<'a> Subject<'a> {
 
     pub fn policies(&self) -> impl Iterator<Item = &'a Policy> {
         self.setting.run.policies.iter().filter(|policy| policy.covers(self.workload, &self.source().anchor))
+    }
+
+    /// Adds a label on the replica count, where one is written.
+    pub fn with_replicas(&self, finding: Finding) -> Finding {
+        match self.pod.replicas.span() {
+            Some(span) => finding.related(span, phrase::count(self.pod.count(), "replica")),
+            None => finding,
+        }
     }
 
     /// It keeps a number of pods running, and replaces one that is evicted.

@@ -3,6 +3,7 @@
 //! Whatever is unknown is resolved in the pods' favour, so that "impossible" is always a proof.
 
 mod analysis;
+mod analyst;
 mod components;
 mod explain;
 mod filters;

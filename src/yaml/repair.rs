@@ -15,7 +15,7 @@ const MASK: u8 = b'^';
 
 /// Parses as kubectl does.
 pub fn build_as_kubectl(place: &Span, text: &str) -> Result<Tree, Error> {
-    let mut repaired: Option<String> = None;
+    let mut repaired: Option<String> = mask_tags_before_commas(text);
     let mut parsed_bytes = 0;
     loop {
         let current = repaired.as_deref().unwrap_or(text);
@@ -39,6 +39,22 @@ pub fn build_as_kubectl(place: &Span, text: &str) -> Result<Tree, Error> {
             None => return Err(error),
         }
     }
+}
+
+/// The parser panics on `[!tag, b]`. Masked, the tag reads as the text that its author most likely meant.
+fn mask_tags_before_commas(text: &str) -> Option<String> {
+    let bytes = text.as_bytes();
+    let mut masked: Option<Vec<u8>> = None;
+    let mut word_end = 0;
+    for at in memchr::memchr_iter(b'!', bytes) {
+        if word_end <= at {
+            word_end = at + bytes[at..].iter().take_while(|byte| !byte.is_ascii_whitespace() && **byte != b',').count();
+        }
+        if bytes.get(word_end) == Some(&b',') || bytes.get(at + 1) == Some(&b'<') {
+            masked.get_or_insert_with(|| bytes.to_vec())[at] = MASK;
+        }
+    }
+    String::from_utf8(masked?).ok()
 }
 
 fn is_json(text: &str) -> bool {

@@ -128,3 +128,10 @@ fn what_is_plainly_valid_parses() {
     }
     assert!(accepted > 10_000);
 }
+
+#[test]
+fn a_tag_before_a_comma_is_read_as_text() {
+    let text = b"a: [b,!c, !_000, !<d,e>, !!str 1]\nf: 'hello!, ^ you'\ng: hey!, you # no!, really";
+    let expected = json!({"a": ["b", "!c", "!_000", "!<d", "e>", "1"], "f": "hello!, ^ you", "g": "hey!, you"});
+    assert_eq!(read(text).unwrap(), [expected]);
+}
