@@ -76,7 +76,7 @@ impl Merger {
         Some(merged)
     }
 
-    /// The patch's items come first, as in kustomize.
+    /// As in kustomize, the patch's items come first; but in a list with two keys, those that it changes stay in place.
     fn merge_lists(&self, base: Option<&Node>, patch: &Node, field: &str) -> Option<Node> {
         let keys = if self.has_schema { merge_keys(field) } else { &[] };
         if keys.is_empty() {
@@ -84,23 +84,27 @@ impl Merger {
         }
         let (whole, items): (Vec<&Node>, Vec<&Node>) =
             patch.items().iter().partition(|item| item.entries().len() == 1 && directive(item).is_some());
-        let mut rest: Vec<&Node> = match whole.first().and_then(|item| directive(item)) {
+        let mut rest: Vec<Node> = match whole.first().and_then(|item| directive(item)) {
             Some("delete") => return None,
             Some("replace") => Vec::new(),
-            _ => base.map_or(&[][..], Node::items).iter().collect(),
+            _ => base.map_or(&[][..], Node::items).to_vec(),
         };
         let mut merged: Vec<Node> = Vec::new();
         for item in items {
             let agrees = |other: &Node, key: &str| {
                 other.get(key).zip(item.get(key)).map(|(a, b)| a.scalar_text() == b.scalar_text())
             };
-            let is_same = |other: &&Node| {
+            let is_same = |other: &Node| {
                 agrees(other, keys[0]) == Some(true) && keys[1..].iter().all(|key| agrees(other, key) != Some(false))
             };
-            let old = rest.iter().position(is_same).map(|at| rest.remove(at));
-            merged.extend(self.merge(old, item, ""));
+            match (rest.iter().position(is_same), keys.get(1)) {
+                // kustomize drops an item that leaves out a key which its match has.
+                (Some(at), Some(second)) if agrees(&rest[at], second).is_none() && rest[at].get(second).is_some() => {}
+                (Some(at), Some(_)) => _ = rest.splice(at..=at, self.merge(Some(&rest[at]), item, "")),
+                (at, _) => merged.extend(self.merge(at.map(|at| rest.remove(at)).as_ref(), item, "")),
+            }
         }
-        merged.extend(rest.into_iter().cloned());
+        merged.extend(rest);
         Some(Node::list(merged, &base.unwrap_or(patch).span))
     }
 }
