@@ -65,7 +65,7 @@ pub fn shape(bytes: &[u8]) {
     let options = Options { cluster_files: vec!["shape.txt".into()], ..Options::default() };
     let Some(project) = project(&["shape.txt", "app.yaml"], bytes, options) else { return };
     lint_and_print(&project);
-    _ = engine::place(&project).map(|placements| report::place::table(&placements));
+    _ = engine::place(&project).map(|(placements, _)| report::place::table(&placements));
     let original = &project.targets[0].cluster;
     _ = Cluster::read(&File::rendered("shape", cluster::condense(original)))
         .map(|short| cluster::differences(original, &short));

@@ -57,7 +57,8 @@ fn dispatch(matches: &ArgMatches) -> Result<Outcome, Fatal> {
     match matches.subcommand() {
         Some(("explain", own)) => explain(own.get_one::<String>("rule"))?,
         Some(("place", own)) => {
-            let placements = engine::place(&Project::open(&cwd, arguments::options(own)?)?)?;
+            let (placements, skipped) = engine::place(&Project::open(&cwd, arguments::options(own)?)?)?;
+            skipped.iter().for_each(|one| output::note(&format!("skipped {}: {}", one.path, one.reason)));
             let is_json = own.get_one::<String>("format").is_some_and(|format| format == "json");
             output::print(&if is_json { report::place::json(&placements) } else { report::place::table(&placements) })?;
         }

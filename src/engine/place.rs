@@ -5,12 +5,11 @@ use rayon::prelude::*;
 use super::deployment::{self, Deployment};
 use super::{Fatal, Project};
 use crate::cluster::{Cluster, NodeGroup, Unlisted};
-use crate::finding::ObjectId;
+use crate::finding::{ObjectId, Skipped};
 use crate::model::Update;
 use crate::rules::removal_reason;
 use crate::schedule::{Stage, Survey};
 use crate::text::Text;
-use crate::yaml::Error;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
@@ -45,14 +44,17 @@ pub struct Placement {
     pub unjudged: Option<&'static str>,
 }
 
-pub fn place(project: &Project) -> Result<Vec<Placement>, Fatal> {
+/// Also returns what could not be read.
+pub fn place(project: &Project) -> Result<(Vec<Placement>, Vec<Skipped>), Fatal> {
     if project.targets.is_empty() {
         return Err("`afflint place` needs a cluster: give `--cluster FILE` or `--nodes N`".to_owned().into());
     }
     let gathered = project.gather()?;
-    if let Some(finding) = gathered.findings.first() {
-        return Err(Error::new(&finding.primary.span, &finding.message).help(&finding.help).into());
-    }
+    let unread =
+        gathered.findings.iter().map(|finding| Skipped::gap(finding.primary.span.to_string(), &finding.message));
+    let mut skipped: Vec<Skipped> = unread.chain(gathered.skipped.iter().filter(|one| one.is_gap).cloned()).collect();
+    skipped.sort();
+    skipped.dedup();
     let of_set = |deployment: Deployment| {
         let Some(cluster) = deployment.cluster else { return Vec::new() };
         let pods =
@@ -69,7 +71,7 @@ pub fn place(project: &Project) -> Result<Vec<Placement>, Fatal> {
     let mut all: Vec<Placement> =
         deployment::for_each(project, &gathered.sources, of_set).into_iter().flatten().collect();
     all.sort_by(|a, b| (&a.cluster, &a.source).cmp(&(&b.cluster, &b.source)));
-    Ok(all)
+    Ok((all, skipped))
 }
 
 fn placement(deployment: &Deployment, cluster: &Cluster, index: usize, source: Text) -> Placement {

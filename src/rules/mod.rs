@@ -62,6 +62,7 @@ pub use failure::removal_reason;
 pub use subject::{Run, Setting};
 
 use crate::finding::{Effect, Finding, Severity};
+use crate::model::Controller;
 use crate::text::phrase;
 use subject::Subject;
 
@@ -194,6 +195,9 @@ pub fn check(setting: &Setting, index: usize) -> Vec<Finding> {
             || has_no_pods_to_judge && matches!(finding.effect, Effect::Pending | Effect::RolloutStuck)
         {
             finding.severity = finding.severity.min(Severity::Warning);
+        }
+        if workload.controller == Controller::Unknown {
+            finding.details.push("this supposes that the block reaches a pod as it is written".to_owned());
         }
         finding.workload = Some(workload.id.clone());
         finding.field = workload.object.keys_to(&finding.primary.span).unwrap_or_default().join(".");

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::support::manifests::HOST;
+use crate::support::manifests::{HOST, ZONE};
 use crate::support::random::{Case, Node, Term, Workload, documents};
 use crate::support::{Repo, text};
 
@@ -208,4 +208,48 @@ fn the_solver_claims_exactly_what_a_search_of_every_order_finds() {
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
     assert!(impossible > 100 && stuck > 50, "{impossible} and {stuck}: the cases are too easy");
+}
+
+/// The same nodes, each as a pool that may grow to one node, or with its zone left unsaid.
+fn vague_shapes(case: &Case) -> [String; 2] {
+    let pool = |node: &Node, nodes: &str, zone: &str| {
+        let taints = if node.is_tainted { "dedicated:NoSchedule" } else { "" };
+        format!(
+            "- {{nodes: {nodes}, labels: {{disk: {}, {zone}}}, taints: [{taints}], allocatable: {{cpu: {}}}}}\n",
+            node.disk, node.cpu
+        )
+    };
+    let elastic = |node: &Node| {
+        pool(node, "{max: 1}", &node.zone.map_or(format!("{ZONE}: null"), |zone| format!("{ZONE}: [{zone}, other]")))
+    };
+    [case.nodes.iter().map(elastic).collect::<String>(), case.nodes.iter().map(|node| pool(node, "1", "")).collect()]
+        .map(|pools| format!("pools:\n{pools}"))
+}
+
+#[test]
+fn knowing_less_about_a_cluster_never_makes_an_error_false() {
+    let (repo, mut errors) = (Repo::new(&[]), 0);
+    for seed in 0..std::env::var("AFFLINT_CASES").map_or(400, |count| count.parse().unwrap()) {
+        let case = Case::new(seed, 4, 3);
+        let search = Search(&case);
+        let complete = search.deploy().0;
+        // A finding about a DaemonSet takes it to have pods.
+        if (0..case.workloads.len()).any(|workload| search.wanted(workload) == 0) {
+            continue;
+        }
+        repo.write("m.yaml", documents(&case.objects()));
+        vague_shapes(&case).iter().enumerate().for_each(|(index, shape)| repo.write(&format!("{index}.yaml"), shape));
+        for cluster in ["", &format!("--nodes {}", case.nodes.len()), "--cluster 0.yaml", "--cluster 1.yaml"] {
+            for error in
+                repo.lint(&format!("m.yaml {cluster}")).findings().iter().filter(|one| one["severity"] == "error")
+            {
+                let workload = case.workloads.iter().position(|own| error["workload"]["name"] == own.app).unwrap();
+                let holds =
+                    complete.is_empty() || error["effect"] == "rollout-stuck" && !search.roll(&complete, workload).0;
+                assert!(holds, "seed {seed} {cluster}: {}", error["message"]);
+                errors += 1;
+            }
+        }
+    }
+    assert!(errors > 100);
 }

@@ -116,4 +116,6 @@ fn place_says_where_and_how_many() {
         json!({"name": "db", "nodes": 3, "fitting": 0, "reasons": ["3 have the taint dedicated=db:NoSchedule"]})
     );
     assert_eq!(repo.run("place k8s").code, 2);
+    repo.write("k8s/broken.yaml", "apiVersion: v1\nkind: Pod\nspec: [");
+    assert!(repo.run("place k8s --nodes 3").succeeded().stderr.contains("skipped k8s/broken.yaml:3"));
 }

@@ -111,7 +111,9 @@ fn doubt(subject: &Subject, failure: &Failure) -> Option<&'static str> {
         None if !failure.is_on_any_cluster && subject.cluster.is_some_and(|cluster| cluster.may_lack_nodes) => {
             Some("the cluster's autoscaler may add nodes that are not listed")
         }
-        None => members().any(|pod| pod.workload.is_partial).then_some("part of this could not be evaluated"),
+        None => members()
+            .any(|pod| pod.workload.is_partial)
+            .then_some("a patch, a value or a post-renderer that afflint cannot see may change this"),
     }
 }
 

@@ -135,22 +135,12 @@ fn assured(problem: &Problem, group: usize, exclusive: &[usize], lost: u64, coun
     holds.iter_mut().filter(|_| !node_spreads.is_empty()).for_each(|holds| *holds = (*holds).min(1));
     let holds = as_smallest(&holds, lost);
     let within = |is_inside: &dyn Fn(&Class) -> bool| {
-        let usable = || problem.classes.iter().zip(&holds).filter(|(class, holds)| **holds > 0 && is_inside(class));
-        let mut seen: Vec<usize> = Vec::new();
-        let distinct = usable().filter(|(class, _)| {
-            class.exists
-                || !seen.contains(&class.quota) && {
-                    seen.push(class.quota);
-                    true
-                }
-        });
-        let (nodes, pods) = distinct.fold((0u64, 0u64), |(nodes, pods), (class, holds)| {
-            (nodes.saturating_add(class.count), pods.saturating_add(class.count.saturating_mul(*holds)))
-        });
-        if lost == 0 {
-            pods
-        } else {
-            nodes.saturating_sub(lost).saturating_mul(usable().map(|(_, holds)| *holds).min().unwrap_or(0))
+        let mut usable: Vec<(&Class, u64)> = problem.classes.iter().zip(holds.iter().copied()).collect();
+        usable.retain(|(class, holds)| *holds > 0 && is_inside(class));
+        usable.dedup_by_key(|(class, _)| class.quota);
+        match usable.iter().map(|(_, holds)| *holds).min().filter(|_| lost > 0) {
+            Some(least) => sum(usable.iter().map(|(class, _)| class.count)).saturating_sub(lost).saturating_mul(least),
+            None => sum(usable.iter().map(|(class, holds)| class.count.saturating_mul(*holds))),
         }
     };
     let everywhere = within(&|_| true);
