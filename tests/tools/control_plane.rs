@@ -171,8 +171,8 @@ impl ControlPlane {
             let found = kinds.iter().flat_map(|(prefix, plural)| {
                 items(&self.get(&format!("{prefix}/{plural}"))).into_iter().map(|item| path(prefix, plural, &item))
             });
-            let deleted = found.map(|path| self.call("DELETE", &path, &now)).count();
-            empty_rounds = if deleted == 0 { empty_rounds + 1 } else { 0 };
+            let deleted: Vec<Value> = found.map(|path| self.call("DELETE", &path, &now)).collect();
+            empty_rounds = if deleted.is_empty() { empty_rounds + 1 } else { 0 };
             empty_rounds == 2
         });
         self.call("DELETE", "/api/v1/nodes", &now);
