@@ -1,6 +1,7 @@
 //! Labelled source lines, drawn by miette. It is given one clipped line at a time, so a large file costs nothing.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use miette::{
     Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
@@ -84,7 +85,8 @@ impl Painter {
             let named = if span.file.path == primary.file.path { primary } else { span };
             let is_hidden = finding.effect == Effect::Unreadable && is_in_secret(span);
             let mut drawn = String::new();
-            _ = self.0.render_report(&mut drawn, &line(group, is_hidden));
+            // miette is not ours; a panic in it must cost this snippet only.
+            _ = catch_unwind(AssertUnwindSafe(|| self.0.render_report(&mut drawn, &line(group, is_hidden))));
             let mut lines: Vec<&str> = drawn.lines().skip_while(|line| !line.contains('╭')).collect();
             lines.pop();
             if last_path.replace(&span.file.path) != Some(&span.file.path) {
