@@ -82,7 +82,7 @@ fn explain(id: Option<&String>) -> Result<(), Fatal> {
             &RULES.iter().map(|rule| format!("{:width$}  {}\n", rule.id, rule.summary())).collect::<String>(),
         );
     };
-    output::print(Rule::find(id).ok_or_else(|| format!("there is no rule `{id}`: {}", Rule::suggest(id)))?.page)
+    output::print(Rule::named(id)?.page)
 }
 
 fn shape(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {

@@ -56,7 +56,7 @@ fn pool(node: &Node, position: usize, unlisted: Unlisted) -> Result<Vec<NodeGrou
     strict::keys(node, &POOL_KEYS)?;
     let name = strict::optional(node, "name", strict::text)?.unwrap_or_else(|| format!("pool-{position}").into());
     let mut group = NodeGroup::new(&name, Size::Fixed(0), unlisted);
-    for entry in node.get("labels").map_or(Ok(&[][..]), strict::entries)? {
+    for entry in strict::entries_under(node, "labels")? {
         let key = entry.name().trim();
         if let Some(problem) = syntax::label_key(key) {
             return Err(Error::new(&entry.key.span, format!("this is no label key: {problem}")));
@@ -65,9 +65,7 @@ fn pool(node: &Node, position: usize, unlisted: Unlisted) -> Result<Vec<NodeGrou
     }
     group.labels.retain(|key, label| &**key != keys::HOSTNAME || *label != Label::Any);
     group.taints = strict::each(node, "taints", taint)?;
-    for entry in
-        node.get("allocatable").map_or(Ok(&[][..]), strict::entries)?.iter().filter(|entry| !entry.value.is_null())
-    {
+    for entry in strict::entries_under(node, "allocatable")?.iter().filter(|entry| !entry.value.is_null()) {
         group.allocatable.insert(entry.name().trim().into(), amount(&entry.value)?);
     }
     let zones = strict::each(node, "zones", label_value)?;
@@ -164,7 +162,7 @@ fn elsewhere(node: &Node) -> Result<Vec<Arc<Workload>>, Error> {
     if let Some(namespace) = strict::optional(node, "namespace", strict::text)? {
         object.set_at(&["metadata", "namespace"], text(&namespace));
     }
-    for entry in node.get("labels").map_or(Ok(&[][..]), strict::entries)? {
+    for entry in strict::entries_under(node, "labels")? {
         object.set_at(
             &["spec", "template", "metadata", "labels", entry.name().trim()],
             text(&label_value(&entry.value)?),

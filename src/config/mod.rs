@@ -76,7 +76,7 @@ impl Config {
         let root = &yaml::first_document(file)?;
         strict::version(root)?;
         strict::keys(root, &CONFIG_KEYS)?;
-        let levels = root.get("rules").map_or(Ok(&[][..]), strict::entries)?.iter();
+        let levels = strict::entries_under(root, "rules")?.iter();
         Ok(Config {
             exclude: Globs::read(root, "exclude", folder)?,
             rules: levels

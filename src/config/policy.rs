@@ -40,7 +40,7 @@ impl Policy {
         strict::keys(node, &POLICY_KEYS)?;
         let flag = |key: &str| strict::optional(node, key, strict::flag).map(|value| value == Some(true));
         let patterns = |key: &str| strict::optional(node, key, |_| strict::each(node, key, Pattern::read));
-        let labels = node.get("labels").map_or(Ok(&[][..]), strict::entries)?.iter();
+        let labels = strict::entries_under(node, "labels")?.iter();
         let losses = strict::each(node, "survive", |node| {
             let name = strict::text(node)?;
             let loss = LOSSES.into_iter().find(|loss| *loss == &*name);

@@ -84,11 +84,10 @@ fn placement(deployment: &Deployment, cluster: &Cluster, index: usize, source: T
             _ if is_unsure => Answer::Maybe,
             _ => Answer::Yes,
         };
-    let fits = if pod.unjudged.is_none() && survey.reach(|_| true).possible == 0 || pod.is_void {
-        Answer::No
-    } else {
-        answer(Stage::Placement)
-    };
+    let reachable = survey.reach(|_| true).possible;
+    let bounded = |count: u64| (count <= u64::from(u32::MAX)).then_some(count);
+    let fits =
+        if pod.unjudged.is_none() && reachable == 0 || pod.is_void { Answer::No } else { answer(Stage::Placement) };
     let is_running = fits != Answer::No && pod.unjudged.is_none();
     let is_daemon = pod.workload.is_daemon_set();
     let is_unknown = |group: &NodeGroup| group.unlisted == Unlisted::Unknown;
@@ -102,7 +101,6 @@ fn placement(deployment: &Deployment, cluster: &Cluster, index: usize, source: T
     };
     let pool_fit = |pool: &Text| {
         let reach = survey.reach(|group| group.pool == *pool);
-        let bounded = |count: u64| (count <= u64::from(u32::MAX)).then_some(count);
         let reason = |(constraint, &count): (_, &u64)| {
             format!(
                 "{} {}",
@@ -122,12 +120,7 @@ fn placement(deployment: &Deployment, cluster: &Cluster, index: usize, source: T
         workload: pod.workload.id.clone(),
         source,
         replicas: pod.replicas.count().filter(|_| !is_daemon),
-        ceiling: if is_daemon {
-            Some(survey.reach(|_| true).possible).filter(|&nodes| nodes <= u64::from(u32::MAX))
-        } else {
-            survey.ceiling()
-        }
-        .filter(|_| pod.unjudged.is_none()),
+        ceiling: if is_daemon { bounded(reachable) } else { survey.ceiling() }.filter(|_| pod.unjudged.is_none()),
         fits,
         rolls: if is_running && pod.workload.strategy.update != Update::Never {
             answer(Stage::Rollout)

@@ -31,8 +31,8 @@ pub struct Project {
 
 impl Project {
     pub fn open(cwd: &Path, options: Options) -> Result<Project, Fatal> {
-        if let Some(name) = options.select.iter().chain(&options.ignore).find(|name| Rule::find(name).is_none()) {
-            return Err(format!("there is no rule `{name}`: {}", Rule::suggest(name)).into());
+        for name in options.select.iter().chain(&options.ignore) {
+            Rule::named(name)?;
         }
         let mut workspace = Workspace::new(cwd, &options.paths)?;
         let config_file = match &options.config {

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use super::{Fatal, Options, Project, lint};
 use crate::filter::Baseline;
 use crate::limits;
+use crate::sources::helm::CHART_FILE;
 use crate::sources::{is_manifest_name, kustomize, reason, repository_of, tool};
 
 pub fn known_at(project: &Project, reference: &str) -> Result<Baseline, Fatal> {
@@ -103,7 +104,7 @@ impl Git<'_> {
         let listing = self.command(&["ls-tree", "-r", "-z", "--full-tree", commit]).output()?.stdout;
         let listing = String::from_utf8_lossy(&listing);
         let mut blobs: Vec<(bool, &str, &Path)> = listing.split('\0').filter_map(blob).collect();
-        let is_home = |path: &Path| kustomize::is_kustomization(path) || path.ends_with("Chart.yaml");
+        let is_home = |path: &Path| kustomize::is_kustomization(path) || path.ends_with(CHART_FILE);
         let homes: BTreeSet<&Path> =
             blobs.iter().filter(|(.., path)| is_home(path)).filter_map(|(.., path)| path.parent()).collect();
         blobs.retain(|(is_link, _, path)| {

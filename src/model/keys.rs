@@ -82,6 +82,15 @@ pub fn misspelling_of(key: &str) -> Option<&'static str> {
     WELL_KNOWN.into_iter().find(is_near)
 }
 
+/// The current key that a misspelt or a retired one stands for.
+pub fn replacement(key: &str) -> Option<&str> {
+    misspelling_of(key).or(successor(key))
+}
+
+pub fn is_os_or_arch(key: &str) -> bool {
+    [OS, ARCH].contains(&canonical(key))
+}
+
 /// What one value of a topology key is called.
 pub fn domain_noun(key: &str) -> String {
     match canonical(key) {

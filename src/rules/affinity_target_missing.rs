@@ -3,9 +3,6 @@ use crate::finding::{Effect, Finding, Severity};
 use crate::model::{PodSelection, Pull, Selector, Truth, Workload, contradiction};
 use crate::schedule::{Revisions, inter_pod};
 
-/// Near misses are sought among this many workloads of the set.
-const MOST_COMPARED: usize = 500;
-
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     if !subject.workload.has_pods() || subject.pod.node_name.is_some() {
         return;
@@ -66,9 +63,8 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         }
         (None, Some(_)) => {
             let finding = start(format!("no pod in this run has {selector}"));
-            let others =
-                subject.world.pods.iter().take(MOST_COMPARED).map(|pod| pod.workload).filter(|other| other.has_pods());
-            match others.into_iter().find_map(|other| near_miss::of_pods(selector, other)) {
+
+            match near_miss::of_any_pods(selector, subject.world) {
                 Some(miss) => finding.related(&miss.span, miss.label).help(miss.help),
                 None => finding
                     .help("if those pods are deployed from elsewhere, list them under `elsewhere` in the shape file"),

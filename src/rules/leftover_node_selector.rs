@@ -18,8 +18,7 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     out.extend(
         selector.requirements.iter().filter(|one| !one.is_unknown()).filter_map(|one| overlaps(subject, one, &live)),
     );
-    let is_platform_only =
-        selector.requirements.iter().all(|one| [keys::OS, keys::ARCH].contains(&keys::canonical(one.key())));
+    let is_platform_only = selector.requirements.iter().all(|one| keys::is_os_or_arch(one.key()));
     if out.len() == before && !is_platform_only && !subject.pod.is_void {
         let (message, other) = match (&scheduling.required_nodes, scheduling.preferred_nodes.first()) {
             (Some(terms), _) => ("a node must meet both the `nodeSelector` and the node affinity", &terms.span),

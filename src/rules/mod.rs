@@ -160,6 +160,11 @@ impl Rule {
         RULES.iter().find(|rule| rule.id == id)
     }
 
+    /// For a name from the command line.
+    pub fn named(id: &str) -> Result<&'static Rule, String> {
+        Rule::find(id).ok_or_else(|| format!("there is no rule `{id}`: {}", Rule::suggest(id)))
+    }
+
     /// Help for a name that is no rule.
     pub fn suggest(id: &str) -> String {
         let ids = || RULES.iter().map(|rule| rule.id);

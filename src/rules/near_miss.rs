@@ -2,6 +2,7 @@
 
 use crate::cluster::Cluster;
 use crate::model::{Label, Labels, Requirement, Selector, Truth, Workload, keys};
+use crate::schedule::World;
 use crate::text::{Span, phrase};
 
 pub struct NearMiss {
@@ -50,6 +51,13 @@ pub fn of_pods(selector: &Selector, workload: &Workload) -> Option<NearMiss> {
     })
 }
 
+/// The same for the first workload of a set that it just misses.
+pub fn of_any_pods(selector: &Selector, world: &World) -> Option<NearMiss> {
+    const MOST_COMPARED: usize = 500;
+    let workloads = world.pods.iter().take(MOST_COMPARED).map(|pod| pod.workload);
+    workloads.filter(|workload| workload.has_pods()).find_map(|workload| of_pods(selector, workload))
+}
+
 fn resembles(wanted: &str, actual: &str) -> bool {
     let extends = |long: &str, short: &str| {
         short.len() >= 3
@@ -73,12 +81,8 @@ fn is_kindred_key(wanted: &str, actual: &str) -> bool {
 pub fn of_node_key<'a>(key: &'a str, cluster: &'a Cluster) -> Option<&'a str> {
     let known = || cluster.label_keys.iter().map(|key| &**key);
     let has_same_name = |other: &&str| other.rsplit('/').next() == key.rsplit('/').next();
-    let meant = || {
-        keys::misspelling_of(key)
-            .or(keys::successor(key))
-            .or_else(|| phrase::closest(key, known()))
-            .or_else(|| known().find(has_same_name))
-    };
+    let meant =
+        || keys::replacement(key).or_else(|| phrase::closest(key, known())).or_else(|| known().find(has_same_name));
     if cluster.label_keys.contains(key) { None } else { meant() }
 }
 

@@ -18,7 +18,7 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
 
 fn is_on_every_node(survey: &Survey, key: &str) -> bool {
     key.is_empty()
-        || keys::misspelling_of(key).or(keys::successor(key)).is_some()
+        || keys::replacement(key).is_some()
         || survey.cluster.groups.iter().all(|group| *group.label(key) != Label::Absent)
 }
 

@@ -3,9 +3,6 @@ use crate::finding::{Finding, Severity};
 use crate::model::{NodeTerm, PodTerm, Pull, contradiction, keys};
 use crate::schedule::node_affinity::{self, is_live};
 
-/// Near misses are sought among this many workloads of the set.
-const MOST_COMPARED: usize = 500;
-
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     out.extend(
         subject
@@ -23,7 +20,7 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
 fn of_nodes(subject: &Subject, term: &NodeTerm) -> Option<Finding> {
     let scheduling = subject.scheduling;
     let is_reported_already = |key: &str| {
-        keys::misspelling_of(key).or(keys::successor(key)).is_some()
+        keys::replacement(key).is_some()
             || scheduling.selector_requirements().iter().any(|one| keys::canonical(one.key()) == keys::canonical(key))
     };
     if term.requirements.iter().any(|one| is_reported_already(one.key())) {
@@ -91,16 +88,11 @@ fn of_pods<'a>(subject: &Subject<'a>, term: &'a PodTerm) -> Option<Finding> {
         format!("no pod in this run has the preferred {selector}"),
     )
     .label("matches no pod");
-    let others = subject.world.pods.iter().take(MOST_COMPARED).map(|pod| pod.workload).filter(|other| other.has_pods());
-    Some(
-        match others
-            .filter(|_| !subject.is_near_operator(selector))
-            .find_map(|other| near_miss::of_pods(selector, other))
-        {
-            Some(miss) => {
-                Finding { severity: Severity::Warning, ..finding }.related(&miss.span, miss.label).help(miss.help)
-            }
-            None => finding.help("check that those pods are deployed from elsewhere"),
-        },
-    )
+
+    Some(match near_miss::of_any_pods(selector, subject.world).filter(|_| !subject.is_near_operator(selector)) {
+        Some(miss) => {
+            Finding { severity: Severity::Warning, ..finding }.related(&miss.span, miss.label).help(miss.help)
+        }
+        None => finding.help("check that those pods are deployed from elsewhere"),
+    })
 }

@@ -227,8 +227,7 @@ impl<'a> Analyst<'a> {
 
     /// A DaemonSet for special nodes has pods only if the cluster has such nodes.
     fn may_run_nowhere(&self, pod: &Pod) -> bool {
-        let is_special =
-            |requirement: &Requirement| ![keys::OS, keys::ARCH].contains(&keys::canonical(requirement.key()));
+        let is_special = |requirement: &Requirement| !keys::is_os_or_arch(requirement.key());
         pod.workload.is_daemon_set()
             && self.cluster.is_none()
             && pod.scheduling().hard_node_requirements().any(is_special)

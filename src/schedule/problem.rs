@@ -134,13 +134,17 @@ impl Problem<'_> {
         self.classes.iter().all(|class| class.exists)
     }
 
-    /// The most pods that are ever placed at once, DaemonSets aside.
-    pub fn peak_pods(&self) -> u64 {
-        let ordinary = self.groups.iter().enumerate().filter(|(_, group)| !group.is_daemon);
-        let peak = |(index, group): (usize, &Group)| match self.roll {
+    /// The most pods that a group ever adds at once. DaemonSets count for none.
+    pub fn peak_of(&self, index: usize) -> u64 {
+        let group = &self.groups[index];
+        u64::from(match self.roll {
+            _ if group.is_daemon => 0,
             Some(roll) if roll.new == index => roll.update.allowance(group.count).0,
             _ => group.count,
-        };
-        ordinary.map(peak).map(u64::from).sum()
+        })
+    }
+
+    pub fn peak_pods(&self) -> u64 {
+        (0..self.groups.len()).map(|group| self.peak_of(group)).sum()
     }
 }

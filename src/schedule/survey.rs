@@ -65,14 +65,15 @@ impl<'a> Survey<'a> {
         let mut reach = Reach::default();
         for (view, count) in self.views().filter(|(view, _)| is_included(view.group)) {
             let add = |sum: &mut u64, applies: bool| *sum = sum.saturating_add(if applies { count } else { 0 });
+            let mut fits = Truth::Yes;
             let mut object = |constraint: Constraint, answer: Truth| {
+                fits = fits.min(answer);
                 if answer == Truth::No {
                     add(reach.removed.entry(constraint).or_default(), true);
                 }
             };
             view.examine(self.world, pod, &mut object);
             node_resources::examine(self.world, pod, &view, &mut object);
-            let fits = self.fit(&view);
             add(&mut reach.total, true);
             add(&mut reach.possible, fits.is_possible());
             add(&mut reach.certain, fits.is_certain() && view.group.size.fixed() > 0);

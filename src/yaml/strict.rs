@@ -20,6 +20,11 @@ pub fn entries(node: &Node) -> Result<&[Entry], Error> {
     }
 }
 
+/// The same for the map under `key`, which may be absent.
+pub fn entries_under<'a>(node: &'a Node, key: &str) -> Result<&'a [Entry], Error> {
+    node.get(key).map_or(Ok(&[]), entries)
+}
+
 /// Checks that a map has only the keys in `known`.
 pub fn keys(node: &Node, known: &[&str]) -> Result<(), Error> {
     match entries(node)?.iter().find(|entry| !known.contains(&entry.name())) {

@@ -3,7 +3,7 @@
 //! A pod is stuck only if every node is spoilt for it, and each other pod can spoil only so many.
 
 use super::bounds::{self, sum};
-use crate::schedule::problem::{Class, Domain, Group, Problem};
+use crate::schedule::problem::{Class, Domain, Problem};
 
 /// `lost` more nodes may be spoilt by pods outside the problem.
 pub fn is_safe(problem: &Problem, lost: u64) -> bool {
@@ -15,17 +15,12 @@ pub fn is_safe(problem: &Problem, lost: u64) -> bool {
 
 /// By resource, what all pods but DaemonSets' request at the peak of a rollout.
 fn load(problem: &Problem) -> Vec<u64> {
-    let pods = |index: usize, group: &Group| match problem.roll {
-        _ if group.is_daemon => 0,
-        Some(roll) if roll.new == index => u64::from(roll.update.allowance(group.count).0),
-        _ => u64::from(group.count),
-    };
     let of = |resource: usize| {
         sum(problem
             .groups
             .iter()
             .enumerate()
-            .map(|(index, group)| pods(index, group).saturating_mul(group.requests[resource])))
+            .map(|(index, group)| problem.peak_of(index).saturating_mul(group.requests[resource])))
     };
     (0..problem.resources.len()).map(of).collect()
 }

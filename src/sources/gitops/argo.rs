@@ -1,7 +1,7 @@
 //! Argo CD's Application.
 
 use super::{Folder, Target, locate, mapped_chart};
-use crate::sources::helm::Release;
+use crate::sources::helm::{CHART_FILE, Release};
 use crate::sources::store::Store;
 use crate::yaml::{self, Node};
 
@@ -27,7 +27,7 @@ fn target(store: &Store, object: &Node, source: &Node) -> Option<Target> {
     let Some(path) = locate(store, object, written).filter(|path| path.is_dir()) else {
         return source.get("helm").map(|_| Target::RemoteChart);
     };
-    if path.join("Chart.yaml").is_file() {
+    if path.join(CHART_FILE).is_file() {
         return Some(with_values(store, object, source, namespace, Release { chart: path, ..Release::default() }));
     }
     // With `include` or `exclude`, its files are left to be judged one by one.

@@ -1,7 +1,7 @@
 //! Flux's Kustomization and HelmRelease.
 
 use super::{Folder, Target, locate, mapped_chart};
-use crate::sources::helm::Release;
+use crate::sources::helm::{CHART_FILE, Release};
 use crate::sources::store::Store;
 use crate::yaml::Node;
 
@@ -37,10 +37,8 @@ pub fn release(store: &Store, object: &Node) -> Option<Target> {
     let spec = object.get("spec")?;
     let chart = spec.str_at(&["chart", "spec", "chart"]).or(spec.str_at(&["chartRef", "name"]))?;
     let is_from_git = spec.str_at(&["chart", "spec", "sourceRef", "kind"]) == Some("GitRepository");
-    let local = is_from_git
-        .then(|| locate(store, object, chart))
-        .flatten()
-        .filter(|folder| folder.join("Chart.yaml").is_file());
+    let local =
+        is_from_git.then(|| locate(store, object, chart)).flatten().filter(|folder| folder.join(CHART_FILE).is_file());
     let Some(release) =
         local.map(|chart| Release { chart, ..Release::default() }).or_else(|| mapped_chart(store, chart))
     else {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::draft::Draft;
-use super::helm::Release;
+use super::helm::{CHART_FILE, Release};
 use super::kustomize::{self, Build, Include, Kustomization};
 use super::paths::Paths;
 use super::store::Store;
@@ -142,7 +142,7 @@ fn includes(store: &Store, folder: &Folder, span: &Span) -> Vec<Include> {
     let found = walk::walk(&store.request, std::slice::from_ref(&folder.path)).files;
     let bases: BTreeSet<&Path> = found
         .iter()
-        .filter(|file| kustomize::is_kustomization(file) || file.ends_with("Chart.yaml"))
+        .filter(|file| kustomize::is_kustomization(file) || file.ends_with(CHART_FILE))
         .filter_map(|file| file.parent())
         .collect();
     let include = |file: &Path| {

@@ -9,6 +9,7 @@ mod values;
 
 use std::path::PathBuf;
 
+pub use charts::CHART_FILE;
 pub(super) use charts::Charts;
 pub(super) use output::{find_template, split_by_source};
 pub(super) use render::Renderer;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::CHART_FILE;
 use crate::model::{Kinds, group_of};
 use crate::sources::manifest::is_relevant;
 use crate::sources::store::Store;
@@ -50,8 +51,8 @@ pub fn split_by_source(store: &Store, whole: &Arc<File>, find: &dyn Fn(&str) -> 
             None if whole.origin == Origin::Rendered => File::rendered(
                 format!(
                     "{}{}",
-                    whole.path.trim_end_matches("Chart.yaml"),
-                    source.split_once('/').map_or("Chart.yaml", |(_, below)| below)
+                    whole.path.trim_end_matches(CHART_FILE),
+                    source.split_once('/').map_or(CHART_FILE, |(_, below)| below)
                 ),
                 text,
             ),
