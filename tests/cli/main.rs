@@ -20,3 +20,4 @@ mod reading;
 mod recorded;
 mod rule_examples;
 mod rule_severities;
+mod snapshots;
