@@ -17,24 +17,45 @@ const SEPARATOR: &str = "\n%%\n";
 
 static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = tempfile::tempdir().unwrap().keep().canonicalize().unwrap();
-    ["base", "component", ".git"].iter().for_each(|name| fs::create_dir(folder.join(name)).unwrap());
+    ["base", "component", ".git"]
+        .iter()
+        .for_each(|name| fs::create_dir(folder.join(name)).unwrap());
     folder
 });
 
 fn project(names: &[&str], bytes: &[u8], options: Options) -> Option<Project> {
     let text = String::from_utf8_lossy(bytes);
-    for (name, content) in names.iter().zip(text.splitn(names.len(), SEPARATOR).chain(std::iter::repeat(""))) {
+    for (name, content) in names.iter().zip(
+        text.splitn(names.len(), SEPARATOR)
+            .chain(std::iter::repeat("")),
+    ) {
         fs::write(FOLDER.join(name), content).unwrap();
     }
-    Project::open(&FOLDER, Options { paths: vec![".".into()], helm: HelmMode::Off, ..options }).ok()
+    Project::open(
+        &FOLDER,
+        Options {
+            paths: vec![".".into()],
+            helm: HelmMode::Off,
+            ..options
+        },
+    )
+    .ok()
 }
 
 fn lint_and_print(project: &Project) {
     let found = engine::lint(project).unwrap();
     for format in [Format::Pretty, Format::Github] {
         assert!(
-            !report::render(&found, format, Style { has_colour: false, is_verbose: true }, &project.workspace)
-                .contains('\u{1b}')
+            !report::render(
+                &found,
+                format,
+                Style {
+                    has_colour: false,
+                    is_verbose: true
+                },
+                &project.workspace
+            )
+            .contains('\u{1b}')
         );
     }
 }
@@ -44,7 +65,9 @@ pub fn tree(bytes: &[u8]) {
     for document in yaml::documents(&file) {
         document.plain_type();
         match document.parse_with_placeholders() {
-            Ok(parsed) => model::Contents::default().add(&parsed.tree.root, &model::Kinds::default(), false),
+            Ok(parsed) => {
+                model::Contents::default().add(&parsed.tree.root, &model::Kinds::default(), false)
+            }
             Err(error) => _ = report::fatal(error.into(), false),
         }
     }
@@ -58,12 +81,19 @@ pub fn kustomize(bytes: &[u8]) {
         "base/app.yaml",
         "component/kustomization.yaml",
     ];
-    project(&names, bytes, Options::default()).iter().for_each(lint_and_print);
+    project(&names, bytes, Options::default())
+        .iter()
+        .for_each(lint_and_print);
 }
 
 pub fn shape(bytes: &[u8]) {
-    let options = Options { cluster_files: vec!["shape.txt".into()], ..Options::default() };
-    let Some(project) = project(&["shape.txt", "app.yaml"], bytes, options) else { return };
+    let options = Options {
+        cluster_files: vec!["shape.txt".into()],
+        ..Options::default()
+    };
+    let Some(project) = project(&["shape.txt", "app.yaml"], bytes, options) else {
+        return;
+    };
     lint_and_print(&project);
     _ = engine::place(&project).map(|(placements, _)| report::place::table(&placements));
     let original = &project.targets[0].cluster;
@@ -73,15 +103,32 @@ pub fn shape(bytes: &[u8]) {
 
 /// Fixing must keep every comment.
 pub fn fixer(bytes: &[u8]) {
-    let Some(mut project) = project(&["app.yaml"], bytes, Options { counts: Some((3, None)), ..Options::default() })
-    else {
+    let Some(mut project) = project(
+        &["app.yaml"],
+        bytes,
+        Options {
+            counts: Some((3, None)),
+            ..Options::default()
+        },
+    ) else {
         return;
     };
-    for fixed in
-        fix::fix_in_memory(&mut project, Safety::Unsafe, &|project| Ok(engine::lint(project)?.findings)).unwrap().files
+    for fixed in fix::fix_in_memory(&mut project, Safety::Unsafe, &|project| {
+        Ok(engine::lint(project)?.findings)
+    })
+    .unwrap()
+    .files
     {
         fix::diff(&fixed);
-        let comments = |file: &File| file.text.lines().filter(|line| line.trim() == "# kept").count();
-        assert!(comments(&fixed.after) >= comments(&fixed.before) || fixed.before.text.contains(['|', '>', '"', '\'']));
+        let comments = |file: &File| {
+            file.text
+                .lines()
+                .filter(|line| line.trim() == "# kept")
+                .count()
+        };
+        assert!(
+            comments(&fixed.after) >= comments(&fixed.before)
+                || fixed.before.text.contains(['|', '>', '"', '\''])
+        );
     }
 }

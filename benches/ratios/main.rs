@@ -22,14 +22,33 @@ fn seconds<const N: usize>(folder: &Path, commands: [&str; N], prepare: Option<&
         .current_dir(folder)
         .args("--shell=none --ignore-failure --warmup=2 --runs=15 --export-json".split(' '))
         .arg(results.path());
-    Output::of(hyperfine.args(prepare.map(|line| format!("--prepare={line}"))).args(commands), b"").succeeded();
+    Output::of(
+        hyperfine
+            .args(prepare.map(|line| format!("--prepare={line}")))
+            .args(commands),
+        b"",
+    )
+    .succeeded();
     let measured: Value = serde_json::from_slice(&fs::read(results.path()).unwrap()).unwrap();
     std::array::from_fn(|index| measured["results"][index]["median"].as_f64().unwrap())
 }
 
 fn megabytes(folder: &Path, command: &str) -> f64 {
-    let output = Output::of(Command::new("time").current_dir(folder).args(["-f", "%M"]).args(command.split(' ')), b"");
-    output.stderr.lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
+    let output = Output::of(
+        Command::new("time")
+            .current_dir(folder)
+            .args(["-f", "%M"])
+            .args(command.split(' ')),
+        b"",
+    );
+    output
+        .stderr
+        .lines()
+        .last()
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
 }
 
 /// With no other program on its `PATH`.
@@ -38,7 +57,12 @@ fn alone(arguments: &str) -> String {
 }
 
 fn row(work: &str, [ours, theirs]: [f64; 2], target: &str) {
-    println!("| {work} | {:.0} ms / {:.0} ms | {:.1} | {target} |", ours * 1000.0, theirs * 1000.0, ours / theirs);
+    println!(
+        "| {work} | {:.0} ms / {:.0} ms | {:.1} | {target} |",
+        ours * 1000.0,
+        theirs * 1000.0,
+        ours / theirs
+    );
 }
 
 fn repository(source: Option<PathBuf>) {
@@ -46,32 +70,66 @@ fn repository(source: Option<PathBuf>) {
     let folder = &repo.root;
     let [cold, grep] = seconds(folder, [&alone("."), "env rg -c affinity ."], None);
     row(
-        &format!("The folder, in {:.0} MB, against `rg -c affinity`", megabytes(folder, &alone("."))),
+        &format!(
+            "The folder, in {:.0} MB, against `rg -c affinity`",
+            megabytes(folder, &alone("."))
+        ),
         [cold, grep],
         "at most 4, under 150 MB",
     );
 
     repo.write("changed.yaml", generate::workload(0, 1));
-    let cached = format!("env XDG_CACHE_HOME={} {BINARY} .", repo.outside.path().join("cache").display());
-    let [warm] = seconds(folder, [&cached], Some("sh -c 'echo \"#\" >> changed.yaml'"));
-    row("The same with helm, kustomize and a warm cache, against the first row", [warm, cold], "at most 2");
+    let cached = format!(
+        "env XDG_CACHE_HOME={} {BINARY} .",
+        repo.outside.path().join("cache").display()
+    );
+    let [warm] = seconds(
+        folder,
+        [&cached],
+        Some("sh -c 'echo \"#\" >> changed.yaml'"),
+    );
+    row(
+        "The same with helm, kustomize and a warm cache, against the first row",
+        [warm, cold],
+        "at most 2",
+    );
 
     let is_root = |file: &PathBuf| {
         let dump = || Output::of(support::afflint(folder, "--internal-dump").arg(file), b"").json();
         file.ends_with("kustomization.yaml")
-            && !fs::read_to_string(file).unwrap().contains("kind: Component")
+            && !fs::read_to_string(file)
+                .unwrap()
+                .contains("kind: Component")
             && dump()["gaps"][0].is_null()
     };
     let (mut roots, mut theirs) = (Vec::new(), 0.0);
     for file in files(folder).into_iter().filter(is_root) {
         let start = Instant::now();
-        if Output::of(Command::new("kustomize").arg("build").arg(file.parent().unwrap()), b"").code == 0 {
+        if Output::of(
+            Command::new("kustomize")
+                .arg("build")
+                .arg(file.parent().unwrap()),
+            b"",
+        )
+        .code
+            == 0
+        {
             theirs += start.elapsed().as_secs_f64();
-            roots.push(format!("'{}'", file.strip_prefix(folder).unwrap().display()));
+            roots.push(format!(
+                "'{}'",
+                file.strip_prefix(folder).unwrap().display()
+            ));
         }
     }
     let [ours] = seconds(folder, [&alone(&roots.join(" "))], None);
-    row(&format!("`kustomize build` on {} roots, against afflint", roots.len()), [theirs, ours], "at least 50");
+    row(
+        &format!(
+            "`kustomize build` on {} roots, against afflint",
+            roots.len()
+        ),
+        [theirs, ours],
+        "at least 50",
+    );
 }
 
 fn scaling() {
@@ -80,9 +138,12 @@ fn scaling() {
         ("nodes.json", &generate::node_list()),
         ("empty/none.yaml", ""),
     ]);
-    for (name, count, replicas) in
-        [("large", 20_000, 3), ("small", 2_000, 3), ("ten", 2_000, 10), ("thousand", 2_000, 1_000)]
-    {
+    for (name, count, replicas) in [
+        ("large", 20_000, 3),
+        ("small", 2_000, 3),
+        ("ten", 2_000, 10),
+        ("thousand", 2_000, 1_000),
+    ] {
         generate::workloads(&repo, name, count, replicas);
     }
     let time = |ours: &str, theirs: &str| seconds(&repo.root, [&alone(ours), &alone(theirs)], None);
@@ -100,10 +161,22 @@ fn scaling() {
     );
 
     let [shaped, bare] = time("small --cluster shape.yaml", "small");
-    row("2,000 workloads on a 5,000-node shape, against no cluster", [shaped, bare], "at most 3");
+    row(
+        "2,000 workloads on a 5,000-node shape, against no cluster",
+        [shaped, bare],
+        "at most 3",
+    );
     let [listed, parse] = time("small --cluster nodes.json", "empty --cluster nodes.json");
-    row("The same on a node list, less its parse", [listed - parse, bare], "at most 3");
-    row("1,000 replicas each against 10", time("thousand --cluster shape.yaml", "ten --cluster shape.yaml"), "about 1");
+    row(
+        "The same on a node list, less its parse",
+        [listed - parse, bare],
+        "at most 3",
+    );
+    row(
+        "1,000 replicas each against 10",
+        time("thousand --cluster shape.yaml", "ten --cluster shape.yaml"),
+        "about 1",
+    );
 
     repo.write("findings.yaml", generate::findings(5_000));
     row(
@@ -119,6 +192,11 @@ fn main() {
     if arguments.iter().any(|argument| argument == "--bench") {
         println!("| Work | Times | Ratio | Target |\n|---|---|---|---|");
         scaling();
-        repository(arguments.iter().find(|argument| !argument.starts_with('-')).map(PathBuf::from));
+        repository(
+            arguments
+                .iter()
+                .find(|argument| !argument.starts_with('-'))
+                .map(PathBuf::from),
+        );
     }
 }

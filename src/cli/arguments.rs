@@ -11,7 +11,10 @@ use crate::report::Format;
 use crate::sources::{HelmMode, reason};
 
 fn flag(name: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
+    Arg::new(name)
+        .long(name)
+        .help(help)
+        .action(ArgAction::SetTrue)
 }
 
 fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
@@ -32,51 +35,96 @@ fn inputs() -> [Arg; 8] {
             .action(ArgAction::Append)
             .value_parser(value_parser!(PathBuf))
             .help("Files and folders; `-` is standard input [default: .]"),
-        file("cluster", "A shape file, a node list, Karpenter NodePools or an eksctl ClusterConfig; repeatable")
-            .action(ArgAction::Append),
-        option("nodes", "N", "Check against this many nodes, of which nothing else is known").value_parser(count()),
-        option("zones", "N", "Deal those nodes over this many zones").value_parser(count()).requires("nodes"),
+        file(
+            "cluster",
+            "A shape file, a node list, Karpenter NodePools or an eksctl ClusterConfig; repeatable",
+        )
+        .action(ArgAction::Append),
+        option(
+            "nodes",
+            "N",
+            "Check against this many nodes, of which nothing else is known",
+        )
+        .value_parser(count()),
+        option("zones", "N", "Deal those nodes over this many zones")
+            .value_parser(count())
+            .requires("nodes"),
         option("exclude", "GLOB", "Leave out these paths; repeatable").action(ArgAction::Append),
-        file("config", "Use this file in place of the nearest .afflint.yaml"),
+        file(
+            "config",
+            "Use this file in place of the nearest .afflint.yaml",
+        ),
         option("helm", "WHEN", "Render charts with helm")
             .value_parser(["auto", "off", "require"])
             .default_value("auto"),
-        file("helm-values", "Render every chart with these values; repeatable").action(ArgAction::Append),
+        file(
+            "helm-values",
+            "Render every chart with these values; repeatable",
+        )
+        .action(ArgAction::Append),
     ]
 }
 
 fn extra_report(text: &str) -> Result<(Format, PathBuf), String> {
     let (name, path) = text.split_once('=').ok_or("write it as FORMAT=FILE")?;
-    Ok((Format::from_name(name).ok_or(format!("`{name}` is no format"))?, path.into()))
+    Ok((
+        Format::from_name(name).ok_or(format!("`{name}` is no format"))?,
+        path.into(),
+    ))
 }
 
 pub fn command() -> Command {
     let rules = |name: &'static str, help: &'static str| {
-        option(name, "RULE,…", help).value_delimiter(',').action(ArgAction::Append)
+        option(name, "RULE,…", help)
+            .value_delimiter(',')
+            .action(ArgAction::Append)
     };
     let lint = [
         option("format", "FORMAT", "How to print findings")
             .value_parser(Format::NAMED.map(|(name, _)| name))
             .default_value("pretty"),
-        option("report", "FORMAT=FILE", "Also write the findings to a file; repeatable")
-            .value_parser(extra_report)
-            .action(ArgAction::Append),
+        option(
+            "report",
+            "FORMAT=FILE",
+            "Also write the findings to a file; repeatable",
+        )
+        .value_parser(extra_report)
+        .action(ArgAction::Append),
         rules("select", "Run only these rules"),
         rules("ignore", "Do not run these rules"),
-        option("fail-on", "SEVERITY", "Exit 1 on findings of this severity or worse")
-            .value_parser(["error", "warning", "note", "never"])
-            .default_value("warning"),
-        flag("strict", "Also exit 1 if a source could not be fully checked"),
+        option(
+            "fail-on",
+            "SEVERITY",
+            "Exit 1 on findings of this severity or worse",
+        )
+        .value_parser(["error", "warning", "note", "never"])
+        .default_value("warning"),
+        flag(
+            "strict",
+            "Also exit 1 if a source could not be fully checked",
+        ),
         flag("fix", "Apply the safe fixes"),
         flag("unsafe-fixes", "Also apply the fixes that change behaviour").requires("fixing"),
         flag("diff", "Print the fixes as a patch, and write nothing"),
         file("baseline", "Show only findings that are not in this file"),
         file("write-baseline", "Record the present findings in this file")
             .conflicts_with_all(["baseline", "since", "diff"]),
-        option("since", "GIT_REF", "Show only findings that the merge base with this commit does not have"),
-        flag("verbose", "Show notes in full, and everything that was skipped").short('v'),
+        option(
+            "since",
+            "GIT_REF",
+            "Show only findings that the merge base with this commit does not have",
+        ),
+        flag(
+            "verbose",
+            "Show notes in full, and everything that was skipped",
+        )
+        .short('v'),
         // For comparing with kustomize in this project's tests; it may change at any time.
-        flag("internal-dump", "Print the workloads as they were evaluated").hide(true),
+        flag(
+            "internal-dump",
+            "Print the workloads as they were evaluated",
+        )
+        .hide(true),
     ];
     let shape = Command::new("shape")
         .about("Condense a node list into a shape file, or compare the two")
@@ -87,9 +135,17 @@ pub fn command() -> Command {
                 .value_parser(value_parser!(PathBuf))
                 .help("`kubectl get nodes -o yaml`; `-` is standard input"),
         )
-        .arg(file("check", "Exit 1 if this shape file no longer describes the nodes").value_name("SHAPE"));
-    let place =
-        Command::new("place").about("Show where each workload can run, and how many replicas fit").args(inputs()).arg(
+        .arg(
+            file(
+                "check",
+                "Exit 1 if this shape file no longer describes the nodes",
+            )
+            .value_name("SHAPE"),
+        );
+    let place = Command::new("place")
+        .about("Show where each workload can run, and how many replicas fit")
+        .args(inputs())
+        .arg(
             option("format", "FORMAT", "How to print the table")
                 .value_parser(["pretty", "json"])
                 .default_value("pretty"),
@@ -118,7 +174,14 @@ pub fn command() -> Command {
 
 /// Empty for an argument that this subcommand does not have.
 pub fn many<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Vec<T> {
-    matches.try_get_many::<T>(name).ok().flatten().into_iter().flatten().cloned().collect()
+    matches
+        .try_get_many::<T>(name)
+        .ok()
+        .flatten()
+        .into_iter()
+        .flatten()
+        .cloned()
+        .collect()
 }
 
 /// Reads one byte past `limit`, so that too much shows.
@@ -133,7 +196,10 @@ pub fn standard_input(limit: u64) -> Result<Vec<u8>, String> {
 
 pub fn options(matches: &ArgMatches) -> Result<Options, String> {
     let given: Vec<PathBuf> = many(matches, "paths");
-    let (dashes, paths): (Vec<PathBuf>, Vec<PathBuf>) = given.iter().cloned().partition(|path| path.as_os_str() == "-");
+    let (dashes, paths): (Vec<PathBuf>, Vec<PathBuf>) = given
+        .iter()
+        .cloned()
+        .partition(|path| path.as_os_str() == "-");
     let rules = |name: &str| {
         many::<String>(matches, name)
             .iter()
@@ -141,13 +207,22 @@ pub fn options(matches: &ArgMatches) -> Result<Options, String> {
             .filter(|rule| !rule.is_empty())
             .collect()
     };
-    let counts = matches.get_one::<u32>("nodes").map(|&nodes| (nodes, matches.get_one::<u32>("zones").copied()));
+    let counts = matches
+        .get_one::<u32>("nodes")
+        .map(|&nodes| (nodes, matches.get_one::<u32>("zones").copied()));
     if counts.is_some_and(|(nodes, zones)| zones > Some(nodes)) {
         return Err("`--zones` cannot be more than `--nodes`".to_owned());
     }
     Ok(Options {
-        paths: if given.is_empty() { vec![".".into()] } else { paths },
-        standard_input: dashes.first().map(|_| standard_input(limits::FILE_BYTES)).transpose()?,
+        paths: if given.is_empty() {
+            vec![".".into()]
+        } else {
+            paths
+        },
+        standard_input: dashes
+            .first()
+            .map(|_| standard_input(limits::FILE_BYTES))
+            .transpose()?,
         config: matches.get_one("config").cloned(),
         cluster_files: many(matches, "cluster"),
         counts,

@@ -31,11 +31,20 @@ enum Outcome {
 /// Runs the `afflint` command with this process's arguments, and returns its exit code.
 pub fn run() -> ExitCode {
     let matches = arguments::command().get_matches();
-    std::panic::set_hook(Box::new(|panic| output::note(&format!("afflint hit a bug, please report it: {panic}"))));
-    let wanted = std::env::var("RAYON_NUM_THREADS").ok().and_then(|text| text.parse().ok());
-    let threads =
-        wanted.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS)));
-    let attempt = || match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
+    std::panic::set_hook(Box::new(|panic| {
+        output::note(&format!("afflint hit a bug, please report it: {panic}"))
+    }));
+    let wanted = std::env::var("RAYON_NUM_THREADS")
+        .ok()
+        .and_then(|text| text.parse().ok());
+    let threads = wanted.unwrap_or_else(|| {
+        std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS))
+    });
+    let attempt = || match rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_BYTES)
+        .build()
+    {
         Ok(pool) => pool.install(|| dispatch(&matches)),
         Err(error) => Err(format!("cannot start threads: {error}").into()),
     };
@@ -57,17 +66,33 @@ fn dispatch(matches: &ArgMatches) -> Result<Outcome, Fatal> {
     match matches.subcommand() {
         Some(("explain", own)) => explain(own.get_one::<String>("rule"))?,
         Some(("place", own)) => {
-            let (placements, skipped) = engine::place(&Project::open(&cwd, arguments::options(own)?)?)?;
-            skipped.iter().for_each(|one| output::note(&format!("skipped {}: {}", one.path, one.reason)));
-            let is_json = own.get_one::<String>("format").is_some_and(|format| format == "json");
-            output::print(&if is_json { report::place::json(&placements) } else { report::place::table(&placements) })?;
+            let (placements, skipped) =
+                engine::place(&Project::open(&cwd, arguments::options(own)?)?)?;
+            skipped
+                .iter()
+                .for_each(|one| output::note(&format!("skipped {}: {}", one.path, one.reason)));
+            let is_json = own
+                .get_one::<String>("format")
+                .is_some_and(|format| format == "json");
+            output::print(&if is_json {
+                report::place::json(&placements)
+            } else {
+                report::place::table(&placements)
+            })?;
         }
         Some(("shape", own)) => return shape(&cwd, own),
         Some(("completions", own)) => {
             let mut script = Vec::new();
             own.get_one::<clap_complete::Shell>("shell")
                 .into_iter()
-                .for_each(|&shell| clap_complete::generate(shell, &mut arguments::command(), "afflint", &mut script));
+                .for_each(|&shell| {
+                    clap_complete::generate(
+                        shell,
+                        &mut arguments::command(),
+                        "afflint",
+                        &mut script,
+                    )
+                });
             output::print(&String::from_utf8_lossy(&script))?;
         }
         _ => return lint::run(&cwd, matches),
@@ -79,7 +104,10 @@ fn explain(id: Option<&String>) -> Result<(), Fatal> {
     let Some(id) = id else {
         let width = RULES.iter().map(|rule| rule.id.len()).max().unwrap_or(0);
         return output::print(
-            &RULES.iter().map(|rule| format!("{:width$}  {}\n", rule.id, rule.summary())).collect::<String>(),
+            &RULES
+                .iter()
+                .map(|rule| format!("{:width$}  {}\n", rule.id, rule.summary()))
+                .collect::<String>(),
         );
     };
     output::print(Rule::named(id)?.page)
@@ -100,16 +128,33 @@ fn shape(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
         };
         Ok(Cluster::read(&file)?)
     };
-    let actual = matches.get_one::<PathBuf>("file").map(read).transpose()?.unwrap_or_default();
+    let actual = matches
+        .get_one::<PathBuf>("file")
+        .map(read)
+        .transpose()?
+        .unwrap_or_default();
     let Some(given) = matches.get_one::<PathBuf>("check") else {
         return output::print(&cluster::condense(&actual)).map(|()| Outcome::Clean);
     };
     let differences = cluster::differences(&actual, &read(given)?);
-    output::print(&differences.iter().map(|line| report::escape(line) + "\n").collect::<String>())?;
+    output::print(
+        &differences
+            .iter()
+            .map(|line| report::escape(line) + "\n")
+            .collect::<String>(),
+    )?;
     output::note(&format!(
         "{} {}",
         given.display(),
-        if differences.is_empty() { "is up to date" } else { "is stale: `afflint shape` writes it anew" }
+        if differences.is_empty() {
+            "is up to date"
+        } else {
+            "is stale: `afflint shape` writes it anew"
+        }
     ));
-    Ok(if differences.is_empty() { Outcome::Clean } else { Outcome::Failed })
+    Ok(if differences.is_empty() {
+        Outcome::Clean
+    } else {
+        Outcome::Failed
+    })
 }

@@ -9,8 +9,15 @@ use crate::text::{Text, phrase};
 use crate::yaml::emit;
 
 /// Labels whose keys hold one of these identify a machine, an image or an account.
-const ID_WORDS: [&str; 7] =
-    ["instance-id", "-image", "-hash", "uuid", "provider-id", "cloud-provider-aws", "subscription"];
+const ID_WORDS: [&str; 7] = [
+    "instance-id",
+    "-image",
+    "-hash",
+    "uuid",
+    "provider-id",
+    "cloud-provider-aws",
+    "subscription",
+];
 
 /// The nodes of a pool in one zone.
 type Zoned = (Option<Text>, Size);
@@ -20,7 +27,11 @@ pub fn condense(cluster: &Cluster) -> String {
     if cluster.version != Version::default() {
         _ = writeln!(text, "kubernetes: \"{}\"", cluster.version);
     }
-    if cluster.groups.iter().all(|group| group.unlisted == Unlisted::Absent) {
+    if cluster
+        .groups
+        .iter()
+        .all(|group| group.unlisted == Unlisted::Absent)
+    {
         text.push_str("complete: true\n");
     }
     if cluster.may_lack_nodes {
@@ -34,12 +45,21 @@ pub fn condense(cluster: &Cluster) -> String {
             Label::Is(zone) if group.size.fixed() > 0 => Some(zone.clone()),
             _ => None,
         };
-        group.labels.retain(|key, _| zone.is_none() || &**key != keys::ZONE);
-        pools.entry((group.pool.clone(), traits(&group), zone.is_some())).or_default().push((zone, group.size));
+        group
+            .labels
+            .retain(|key, _| zone.is_none() || &**key != keys::ZONE);
+        pools
+            .entry((group.pool.clone(), traits(&group), zone.is_some()))
+            .or_default()
+            .push((zone, group.size));
     }
     for ((name, traits, _), members) in pools {
         for (nodes, zones) in rounds(members) {
-            _ = writeln!(text, "  - name: {}\n    nodes: {nodes}", emit::string(&name));
+            _ = writeln!(
+                text,
+                "  - name: {}\n    nodes: {nodes}",
+                emit::string(&name)
+            );
             if !zones.is_empty() {
                 _ = writeln!(text, "    zones: {}", flow_list(&zones));
             }
@@ -54,7 +74,10 @@ fn rounds(mut members: Vec<Zoned>) -> Vec<(String, Vec<Text>)> {
     members.sort_by_key(|(zone, size)| (std::cmp::Reverse(size.fixed()), zone.clone()));
     let counts: Vec<u32> = members.iter().map(|(_, size)| size.fixed()).collect();
     if members.iter().all(|(zone, _)| zone.is_some())
-        && counts.first().zip(counts.last()).is_some_and(|(most, least)| most - least <= 1)
+        && counts
+            .first()
+            .zip(counts.last())
+            .is_some_and(|(most, least)| most - least <= 1)
     {
         return vec![(
             counts.iter().sum::<u32>().to_string(),
@@ -66,11 +89,21 @@ fn rounds(mut members: Vec<Zoned>) -> Vec<(String, Vec<Text>)> {
         Size::UpTo(Some(max)) => format!("{{min: 0, max: {max}}}"),
         Size::UpTo(None) => "{min: 0}".to_owned(),
     };
-    members.into_iter().map(|(zone, size)| (nodes(size), zone.into_iter().collect())).collect()
+    members
+        .into_iter()
+        .map(|(zone, size)| (nodes(size), zone.into_iter().collect()))
+        .collect()
 }
 
 fn flow_list<T: std::fmt::Display>(items: &[T]) -> String {
-    format!("[{}]", items.iter().map(|item| emit::string(&item.to_string())).collect::<Vec<String>>().join(", "))
+    format!(
+        "[{}]",
+        items
+            .iter()
+            .map(|item| emit::string(&item.to_string()))
+            .collect::<Vec<String>>()
+            .join(", ")
+    )
 }
 
 fn label_text(label: &Label) -> String {
@@ -96,10 +129,16 @@ fn traits(group: &NodeGroup) -> String {
     if !group.taints.is_empty() {
         _ = writeln!(text, "    taints: {}", flow_list(&group.taints));
     }
-    let amounts =
-        group.allocatable.iter().map(|(name, amount)| format!("{}: {}", emit::string(name), quantity::show(*amount)));
+    let amounts = group
+        .allocatable
+        .iter()
+        .map(|(name, amount)| format!("{}: {}", emit::string(name), quantity::show(*amount)));
     if !group.allocatable.is_empty() {
-        _ = writeln!(text, "    allocatable: {{{}}}", amounts.collect::<Vec<String>>().join(", "));
+        _ = writeln!(
+            text,
+            "    allocatable: {{{}}}",
+            amounts.collect::<Vec<String>>().join(", ")
+        );
     }
     text
 }
@@ -109,25 +148,42 @@ fn anonymous(cluster: &Cluster) -> Vec<NodeGroup> {
     merge(cluster.groups.iter().map(|named| {
         let mut group = named.without_names();
         let is_name = |value: &str| {
-            let names = named.names.iter().flat_map(|node| [&node.name, &node.hostname]);
-            named.names.len() == 1 && names.into_iter().any(|name| matches!(name, Label::Is(name) if **name == *value))
+            let names = named
+                .names
+                .iter()
+                .flat_map(|node| [&node.name, &node.hostname]);
+            named.names.len() == 1
+                && names
+                    .into_iter()
+                    .any(|name| matches!(name, Label::Is(name) if **name == *value))
         };
         for (key, label) in &mut group.labels {
             let Label::Is(value) = &*label else { continue };
-            if is_name(value) || looks_like_id(value) || ID_WORDS.iter().any(|word| key.contains(word)) {
+            if is_name(value)
+                || looks_like_id(value)
+                || ID_WORDS.iter().any(|word| key.contains(word))
+            {
                 *label = Label::Any;
             }
         }
-        group.labels.retain(|key, label| &**key != keys::HOSTNAME || *label != Label::Any);
-        group.allocatable.retain(|name, amount| *amount > 0 || !is_extended_resource(name));
+        group
+            .labels
+            .retain(|key, label| &**key != keys::HOSTNAME || *label != Label::Any);
+        group
+            .allocatable
+            .retain(|name, amount| *amount > 0 || !is_extended_resource(name));
         group
     }))
 }
 
 /// An IP address, or a long run of hexadecimal digits.
 fn looks_like_id(value: &str) -> bool {
-    let numbers = value.split(['.', '-']).filter(|part| part.parse::<u8>().is_ok()).count();
-    let is_address = value.parse::<std::net::Ipv4Addr>().is_ok() || value.starts_with("ip-") && numbers >= 4;
+    let numbers = value
+        .split(['.', '-'])
+        .filter(|part| part.parse::<u8>().is_ok())
+        .count();
+    let is_address =
+        value.parse::<std::net::Ipv4Addr>().is_ok() || value.starts_with("ip-") && numbers >= 4;
     is_address
         || value
             .split(|c: char| !c.is_ascii_hexdigit())
@@ -138,23 +194,38 @@ fn looks_like_id(value: &str) -> bool {
 pub fn differences(actual: &Cluster, shape: &Cluster) -> Vec<String> {
     let mut lines = Vec::new();
     if actual.version != Version::default() && actual.version != shape.version {
-        lines.push(format!("Kubernetes is {}, and the shape says {}", actual.version, shape.version));
+        lines.push(format!(
+            "Kubernetes is {}, and the shape says {}",
+            actual.version, shape.version
+        ));
     }
     let mut matched: HashMap<usize, u64> = HashMap::new();
     for nodes in anonymous(actual) {
         let count = u64::from(nodes.size.fixed());
-        let mismatches: Vec<Vec<String>> = shape.groups.iter().map(|group| mismatches(&nodes, group)).collect();
-        let mut fitting: Vec<usize> = (0..mismatches.len()).filter(|&index| mismatches[index].is_empty()).collect();
+        let mismatches: Vec<Vec<String>> = shape
+            .groups
+            .iter()
+            .map(|group| mismatches(&nodes, group))
+            .collect();
+        let mut fitting: Vec<usize> = (0..mismatches.len())
+            .filter(|&index| mismatches[index].is_empty())
+            .collect();
         fitting.sort_by_key(|&index| shape.groups[index].pool != nodes.pool);
         let mut left = count;
         for (position, &index) in fitting.iter().enumerate() {
             let taken = matched.entry(index).or_default();
             let room = shape.groups[index].size.most().saturating_sub(*taken);
-            let share = if position + 1 == fitting.len() { left } else { left.min(room) };
+            let share = if position + 1 == fitting.len() {
+                left
+            } else {
+                left.min(room)
+            };
             (*taken, left) = (*taken + share, left - share);
         }
-        let nearest =
-            mismatches.iter().zip(&shape.groups).min_by_key(|(found, group)| (group.pool != nodes.pool, found.len()));
+        let nearest = mismatches
+            .iter()
+            .zip(&shape.groups)
+            .min_by_key(|(found, group)| (group.pool != nodes.pool, found.len()));
         if let Some((found, group)) = nearest.filter(|_| left > 0) {
             let subject = phrase::count(count, "node");
             lines.push(format!(
@@ -168,9 +239,16 @@ pub fn differences(actual: &Cluster, shape: &Cluster) -> Vec<String> {
     for (index, group) in shape.groups.iter().enumerate() {
         let count = matched.get(&index).copied().unwrap_or(0);
         if count < u64::from(group.size.fixed()) || count > group.size.most() {
-            let bound = if group.size.fixed() == 0 { "at most " } else { "" };
+            let bound = if group.size.fixed() == 0 {
+                "at most "
+            } else {
+                ""
+            };
             let said = phrase::count(group.size.most(), "node");
-            lines.push(format!("the shape has {bound}{said} in pool {}, and the cluster has {count}", title(group)));
+            lines.push(format!(
+                "the shape has {bound}{said} in pool {}, and the cluster has {count}",
+                title(group)
+            ));
         }
     }
     lines
@@ -185,7 +263,12 @@ fn title(group: &NodeGroup) -> String {
 
 fn mismatches(nodes: &NodeGroup, said: &NodeGroup) -> Vec<String> {
     let mut found = Vec::new();
-    for key in nodes.labels.keys().chain(said.labels.keys()).collect::<BTreeSet<&Text>>() {
+    for key in nodes
+        .labels
+        .keys()
+        .chain(said.labels.keys())
+        .collect::<BTreeSet<&Text>>()
+    {
         let (actual, described) = (nodes.label(key), said.label(key));
         let agrees = match (actual, described) {
             (_, Label::Unknown) => true,
@@ -193,15 +276,47 @@ fn mismatches(nodes: &NodeGroup, said: &NodeGroup) -> Vec<String> {
             (Label::Any, _) | (_, Label::Any) => actual.is_present() == described.is_present(),
             _ => actual == described,
         };
-        found
-            .extend((!agrees).then(|| format!("label {key} is {}, not {}", label_text(actual), label_text(described))));
+        found.extend((!agrees).then(|| {
+            format!(
+                "label {key} is {}, not {}",
+                label_text(actual),
+                label_text(described)
+            )
+        }));
     }
-    let taints = |group: &NodeGroup| group.taints.iter().map(ToString::to_string).collect::<BTreeSet<String>>();
-    found.extend(taints(nodes).difference(&taints(said)).map(|taint| format!("taint {taint} is new")));
-    found.extend(taints(said).difference(&taints(nodes)).map(|taint| format!("taint {taint} is gone")));
-    for name in nodes.allocatable.keys().chain(said.allocatable.keys()).collect::<BTreeSet<&Text>>() {
-        if let Some((actual, described)) = nodes.capacity(name).zip(said.capacity(name)).filter(|(a, b)| a != b) {
-            found.push(format!("{name} is {}, not {}", quantity::show(actual), quantity::show(described)));
+    let taints = |group: &NodeGroup| {
+        group
+            .taints
+            .iter()
+            .map(ToString::to_string)
+            .collect::<BTreeSet<String>>()
+    };
+    found.extend(
+        taints(nodes)
+            .difference(&taints(said))
+            .map(|taint| format!("taint {taint} is new")),
+    );
+    found.extend(
+        taints(said)
+            .difference(&taints(nodes))
+            .map(|taint| format!("taint {taint} is gone")),
+    );
+    for name in nodes
+        .allocatable
+        .keys()
+        .chain(said.allocatable.keys())
+        .collect::<BTreeSet<&Text>>()
+    {
+        if let Some((actual, described)) = nodes
+            .capacity(name)
+            .zip(said.capacity(name))
+            .filter(|(a, b)| a != b)
+        {
+            found.push(format!(
+                "{name} is {}, not {}",
+                quantity::show(actual),
+                quantity::show(described)
+            ));
         }
     }
     found

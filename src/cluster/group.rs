@@ -14,7 +14,11 @@ pub enum Size {
 
 impl Size {
     pub fn fixed(self) -> u32 {
-        if let Size::Fixed(count) = self { count } else { 0 }
+        if let Size::Fixed(count) = self {
+            count
+        } else {
+            0
+        }
     }
 
     /// `u64::MAX` without limit.
@@ -57,7 +61,15 @@ pub struct NodeGroup {
 impl NodeGroup {
     pub fn new(pool: &str, size: Size, unlisted: Unlisted) -> NodeGroup {
         let (labels, allocatable) = Default::default();
-        NodeGroup { pool: pool.into(), size, names: Vec::new(), labels, unlisted, taints: Vec::new(), allocatable }
+        NodeGroup {
+            pool: pool.into(),
+            size,
+            names: Vec::new(),
+            labels,
+            unlisted,
+            taints: Vec::new(),
+            allocatable,
+        }
     }
 
     pub fn unknown(pool: &str, size: Size) -> NodeGroup {
@@ -76,14 +88,20 @@ impl NodeGroup {
 
     /// `None` where it is not known.
     pub fn capacity(&self, resource: &str) -> Option<u64> {
-        let is_absent =
-            self.unlisted == Unlisted::Absent && !self.allocatable.is_empty() && is_extended_resource(resource);
-        self.allocatable.get(resource).copied().or(is_absent.then_some(0))
+        let is_absent = self.unlisted == Unlisted::Absent
+            && !self.allocatable.is_empty()
+            && is_extended_resource(resource);
+        self.allocatable
+            .get(resource)
+            .copied()
+            .or(is_absent.then_some(0))
     }
 
     pub fn is_control_plane(&self) -> bool {
         let roles = [keys::CONTROL_PLANE, keys::MASTER];
-        roles.iter().any(|role| self.label(role).is_present().is_certain())
+        roles
+            .iter()
+            .any(|role| self.label(role).is_present().is_certain())
             || self.taints.iter().any(|taint| roles.contains(&&*taint.key))
     }
 
@@ -92,27 +110,63 @@ impl NodeGroup {
         let (count, step) = (self.size.fixed() as usize, zones.len());
         let in_zone = |(index, zone): (usize, Label)| {
             let mut group = NodeGroup {
-                names: self.names.iter().skip(index).step_by(step).cloned().collect(),
+                names: self
+                    .names
+                    .iter()
+                    .skip(index)
+                    .step_by(step)
+                    .cloned()
+                    .collect(),
                 ..self.without_names()
             };
             group.size = Size::Fixed((count - index).div_ceil(step) as u32);
             group.labels.insert(keys::ZONE.into(), zone);
             group
         };
-        zones.into_iter().take(count).enumerate().map(in_zone).collect()
+        zones
+            .into_iter()
+            .take(count)
+            .enumerate()
+            .map(in_zone)
+            .collect()
     }
 
     pub fn without_names(&self) -> NodeGroup {
-        let NodeGroup { pool, size, labels, unlisted, taints, allocatable, .. } = self;
-        let (pool, labels, taints, allocatable) = (pool.clone(), labels.clone(), taints.clone(), allocatable.clone());
-        NodeGroup { pool, size: *size, names: Vec::new(), labels, unlisted: *unlisted, taints, allocatable }
+        let NodeGroup {
+            pool,
+            size,
+            labels,
+            unlisted,
+            taints,
+            allocatable,
+            ..
+        } = self;
+        let (pool, labels, taints, allocatable) = (
+            pool.clone(),
+            labels.clone(),
+            taints.clone(),
+            allocatable.clone(),
+        );
+        NodeGroup {
+            pool,
+            size: *size,
+            names: Vec::new(),
+            labels,
+            unlisted: *unlisted,
+            taints,
+            allocatable,
+        }
     }
 
     /// The groups of a pool of `min` to `max` nodes over `zones`.
     pub fn scaled(mut self, min: u32, max: Option<u32>, zones: Vec<Text>) -> Vec<NodeGroup> {
         let mut groups = Vec::new();
         // Where a pool that can grow has several zones, even its first nodes may be in any of them.
-        let fixed = if max == Some(min) || zones.len() <= 1 { min } else { 0 };
+        let fixed = if max == Some(min) || zones.len() <= 1 {
+            min
+        } else {
+            0
+        };
         self.size = Size::Fixed(fixed);
         if zones.is_empty() {
             groups.extend((fixed > 0).then(|| self.clone()));
@@ -121,7 +175,10 @@ impl NodeGroup {
             self.labels.insert(keys::ZONE.into(), one_of(zones));
         }
         if max != Some(fixed) {
-            groups.push(NodeGroup { size: Size::UpTo(max.map(|max| max.saturating_sub(fixed))), ..self });
+            groups.push(NodeGroup {
+                size: Size::UpTo(max.map(|max| max.saturating_sub(fixed))),
+                ..self
+            });
         }
         groups
     }
@@ -130,5 +187,9 @@ impl NodeGroup {
 pub fn one_of(mut values: Vec<Text>) -> Label {
     values.sort();
     values.dedup();
-    if values.len() == 1 { Label::Is(values.remove(0)) } else { Label::OneOf(values.into()) }
+    if values.len() == 1 {
+        Label::Is(values.remove(0))
+    } else {
+        Label::OneOf(values.into())
+    }
 }

@@ -47,11 +47,17 @@ impl Cluster {
         let all = NodeGroup::unknown("nodes", Size::Fixed(nodes));
         let groups = match zones {
             Some(zones) => all.dealt_over(
-                (0..zones.min(nodes)).map(|zone| Label::Is(format!("<zone {}>", zone + 1).into())).collect(),
+                (0..zones.min(nodes))
+                    .map(|zone| Label::Is(format!("<zone {}>", zone + 1).into()))
+                    .collect(),
             ),
             None => vec![all],
         };
-        Cluster { name: name.into(), groups, ..Cluster::default() }
+        Cluster {
+            name: name.into(),
+            groups,
+            ..Cluster::default()
+        }
     }
 
     pub fn read(file: &Arc<File>) -> Result<Cluster, Error> {
@@ -64,7 +70,9 @@ impl Cluster {
             }
         }
         let mut cluster = match objects.as_slice() {
-            [only] if only.get("kind").is_none() && only.get("metadata").is_none() => shape::read(only)?,
+            [only] if only.get("kind").is_none() && only.get("metadata").is_none() => {
+                shape::read(only)?
+            }
             _ => of_objects(&objects)?,
         };
         let start = Span::of_line(file, 1);
@@ -72,41 +80,80 @@ impl Cluster {
             return Err(Error::new(&start, "this file describes no nodes")
                 .help("give a shape file with `pools`, `kubectl get nodes -o yaml`, Karpenter NodePools or an eksctl ClusterConfig"));
         }
-        if cluster.groups.iter().map(|group| u64::from(group.size.fixed())).sum::<u64>() > u64::from(limits::NODES) {
-            return Err(Error::new(&start, format!("the cluster has more than the limit of {} nodes", limits::NODES)));
+        if cluster
+            .groups
+            .iter()
+            .map(|group| u64::from(group.size.fixed()))
+            .sum::<u64>()
+            > u64::from(limits::NODES)
+        {
+            return Err(Error::new(
+                &start,
+                format!(
+                    "the cluster has more than the limit of {} nodes",
+                    limits::NODES
+                ),
+            ));
         }
         if cluster.name.is_empty() {
             let name = file.path.rsplit('/').next().unwrap_or(&file.path);
             cluster.name = name.rsplit_once('.').map_or(name, |(stem, _)| stem).into();
         }
-        cluster.label_keys = cluster.groups.iter().flat_map(|group| group.labels.keys()).cloned().collect();
+        cluster.label_keys = cluster
+            .groups
+            .iter()
+            .flat_map(|group| group.labels.keys())
+            .cloned()
+            .collect();
         Ok(cluster)
     }
 
     /// Forgets the labels that no manifest names, and merges the groups that only those told apart.
     pub fn narrowed_to(&self, named: &HashSet<&str>) -> Cluster {
         let is_kept = |key: &str| {
-            named.contains(key) || [keys::HOSTNAME, keys::ZONE, keys::CONTROL_PLANE, keys::MASTER].contains(&key)
+            named.contains(key)
+                || [
+                    keys::HOSTNAME,
+                    keys::ZONE,
+                    keys::CONTROL_PLANE,
+                    keys::MASTER,
+                ]
+                .contains(&key)
         };
         let narrowed = self.groups.iter().cloned().map(|mut group| {
             group.labels.retain(|key, _| is_kept(key));
             group
         });
-        Cluster { groups: merge(narrowed), ..self.clone() }
+        Cluster {
+            groups: merge(narrowed),
+            ..self.clone()
+        }
     }
 
     pub fn pools(&self) -> Vec<&Text> {
         let mut seen: HashSet<&Text> = HashSet::new();
-        self.groups.iter().map(|group| &group.pool).filter(|pool| seen.insert(pool)).collect()
+        self.groups
+            .iter()
+            .map(|group| &group.pool)
+            .filter(|pool| seen.insert(pool))
+            .collect()
     }
 
     pub fn a_node_of(&self, pool: &str) -> String {
-        if self.pools().len() > 1 { format!("a node of pool {pool}") } else { "a node".to_owned() }
+        if self.pools().len() > 1 {
+            format!("a node of pool {pool}")
+        } else {
+            "a node".to_owned()
+        }
     }
 
     /// How messages name it.
     pub fn title(&self) -> String {
-        if self.name.starts_with("--") { format!("with {}", self.name) } else { format!("on cluster {}", self.name) }
+        if self.name.starts_with("--") {
+            format!("with {}", self.name)
+        } else {
+            format!("on cluster {}", self.name)
+        }
     }
 }
 
@@ -140,10 +187,12 @@ fn merge(groups: impl IntoIterator<Item = NodeGroup>) -> Vec<NodeGroup> {
         };
         let names = std::mem::take(&mut group.names);
         group.size = Size::Fixed(0);
-        let at = *positions.entry((group, names.is_empty())).or_insert_with_key(|(empty, _)| {
-            merged.push(empty.clone());
-            merged.len() - 1
-        });
+        let at = *positions
+            .entry((group, names.is_empty()))
+            .or_insert_with_key(|(empty, _)| {
+                merged.push(empty.clone());
+                merged.len() - 1
+            });
         merged[at].size = Size::Fixed(merged[at].size.fixed().saturating_add(count));
         merged[at].names.extend(names);
     }

@@ -44,7 +44,10 @@ const PASSING_TAINTS: [&str; 12] = [
 
 pub fn read(nodes: &[&Node], cluster: &mut Cluster) -> Result<(), Error> {
     let mut hostnames: HashMap<&str, usize> = HashMap::new();
-    for hostname in nodes.iter().filter_map(|node| node.str_at(&["metadata", "labels", keys::HOSTNAME])) {
+    for hostname in nodes
+        .iter()
+        .filter_map(|node| node.str_at(&["metadata", "labels", keys::HOSTNAME]))
+    {
         *hostnames.entry(hostname).or_default() += 1;
     }
     let mut names: HashSet<Text> = HashSet::new();
@@ -59,8 +62,9 @@ pub fn read(nodes: &[&Node], cluster: &mut Cluster) -> Result<(), Error> {
         cluster.may_lack_nodes |= has_autoscaler_mark(node);
     }
     cluster.groups.extend(merge(groups));
-    let versions =
-        nodes.iter().filter_map(|node| Version::parse(node.str_at(&["status", "nodeInfo", "kubeletVersion"])?));
+    let versions = nodes.iter().filter_map(|node| {
+        Version::parse(node.str_at(&["status", "nodeInfo", "kubeletVersion"])?)
+    });
     cluster.version = versions.max().unwrap_or(cluster.version);
     Ok(())
 }
@@ -68,28 +72,61 @@ pub fn read(nodes: &[&Node], cluster: &mut Cluster) -> Result<(), Error> {
 fn group(node: &Node, name: Text, hostnames: &HashMap<&str, usize>) -> Result<NodeGroup, Error> {
     let mut group = NodeGroup::new("", Size::Fixed(1), Unlisted::Absent);
     for entry in node.entries_at(&["metadata", "labels"]) {
-        group.labels.insert(entry.key.value.clone(), Label::Is(entry.value.scalar_text().unwrap_or_default()));
+        group.labels.insert(
+            entry.key.value.clone(),
+            Label::Is(entry.value.scalar_text().unwrap_or_default()),
+        );
     }
     let hostname = group.labels.remove(keys::HOSTNAME).unwrap_or(Label::Absent);
     if !matches!(&hostname, Label::Is(value) if hostnames.get(&**value) == Some(&1)) {
         group.labels.insert(keys::HOSTNAME.into(), hostname.clone());
     }
-    group.names.push(NodeName { name: Label::Is(name), hostname });
-    let pool = POOL_LABELS.iter().find_map(|key| node.str_at(&["metadata", "labels", key]));
-    group.taints = node.items_at(&["spec", "taints"]).iter().map(shape::taint).collect::<Result<_, _>>()?;
-    group.taints.retain(|taint| !PASSING_TAINTS.contains(&&*taint.key));
-    group.taints.extend(node.at(&["spec", "unschedulable"]).filter(|flag| flag.is_true()).map(|_| Taint::cordon()));
+    group.names.push(NodeName {
+        name: Label::Is(name),
+        hostname,
+    });
+    let pool = POOL_LABELS
+        .iter()
+        .find_map(|key| node.str_at(&["metadata", "labels", key]));
+    group.taints = node
+        .items_at(&["spec", "taints"])
+        .iter()
+        .map(shape::taint)
+        .collect::<Result<_, _>>()?;
+    group
+        .taints
+        .retain(|taint| !PASSING_TAINTS.contains(&&*taint.key));
+    group.taints.extend(
+        node.at(&["spec", "unschedulable"])
+            .filter(|flag| flag.is_true())
+            .map(|_| Taint::cordon()),
+    );
     group.taints.sort();
     group.taints.dedup();
-    group.pool = pool.unwrap_or(if group.is_control_plane() { "control-plane" } else { "workers" }).into();
+    group.pool = pool
+        .unwrap_or(if group.is_control_plane() {
+            "control-plane"
+        } else {
+            "workers"
+        })
+        .into();
     let allocatable = node.entries_at(&["status", "allocatable"]).iter();
-    group.allocatable =
-        allocatable.filter_map(|entry| Some((entry.key.value.clone(), quantity::read(&entry.value)?))).collect();
+    group.allocatable = allocatable
+        .filter_map(|entry| Some((entry.key.value.clone(), quantity::read(&entry.value)?)))
+        .collect();
     Ok(group)
 }
 
 fn has_autoscaler_mark(node: &Node) -> bool {
-    let metadata = ["labels", "annotations"].into_iter().flat_map(|key| node.entries_at(&["metadata", key]));
-    let taints = node.items_at(&["spec", "taints"]).iter().filter_map(|taint| taint.str_at(&["key"]));
-    metadata.map(|entry| entry.name()).chain(taints).any(|key| AUTOSCALER_MARKS.iter().any(|mark| key.contains(mark)))
+    let metadata = ["labels", "annotations"]
+        .into_iter()
+        .flat_map(|key| node.entries_at(&["metadata", key]));
+    let taints = node
+        .items_at(&["spec", "taints"])
+        .iter()
+        .filter_map(|taint| taint.str_at(&["key"]));
+    metadata
+        .map(|entry| entry.name())
+        .chain(taints)
+        .any(|key| AUTOSCALER_MARKS.iter().any(|mark| key.contains(mark)))
 }

@@ -14,7 +14,12 @@ impl Version {
     /// `1.34`, `v1.34.3-eks-1`.
     pub fn parse(text: &str) -> Option<Version> {
         let minor = text.trim_start_matches('v').strip_prefix("1.")?;
-        minor.split(['.', '-', '+']).next()?.parse().ok().map(Version)
+        minor
+            .split(['.', '-', '+'])
+            .next()?
+            .parse()
+            .ok()
+            .map(Version)
     }
 
     pub fn validates_node_affinity_values(self) -> bool {

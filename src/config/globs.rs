@@ -12,7 +12,9 @@ pub struct Pattern(GlobMatcher);
 
 impl Pattern {
     pub fn read(node: &Node) -> Result<Pattern, Error> {
-        compile(&strict::text(node)?, false).map(Pattern).map_err(|problem| Error::new(&node.span, problem))
+        compile(&strict::text(node)?, false)
+            .map(Pattern)
+            .map_err(|problem| Error::new(&node.span, problem))
     }
 
     pub fn matches(&self, name: &str) -> bool {
@@ -32,7 +34,10 @@ impl Globs {
     pub fn new(patterns: &[String], folder: &Path) -> Result<Globs, String> {
         Ok(Globs {
             folders: vec![folder.to_owned()],
-            matchers: patterns.iter().map(|pattern| for_path(pattern)).collect::<Result<_, _>>()?,
+            matchers: patterns
+                .iter()
+                .map(|pattern| for_path(pattern))
+                .collect::<Result<_, _>>()?,
         })
     }
 
@@ -40,7 +45,10 @@ impl Globs {
         let matchers = strict::each(map, key, |node| {
             for_path(&strict::text(node)?).map_err(|problem| Error::new(&node.span, problem))
         })?;
-        Ok(Globs { folders: vec![folder.to_owned()], matchers })
+        Ok(Globs {
+            folders: vec![folder.to_owned()],
+            matchers,
+        })
     }
 
     pub fn also_below(mut self, folders: &[PathBuf]) -> Globs {
@@ -54,10 +62,20 @@ impl Globs {
 
     pub fn matches(&self, path: &Path) -> bool {
         !self.is_empty()
-            && self.folders.iter().filter_map(|folder| path.strip_prefix(folder).ok()).any(|relative| {
-                let mut ancestors = relative.ancestors().filter(|ancestor| !ancestor.as_os_str().is_empty());
-                ancestors.any(|ancestor| self.matchers.iter().any(|matcher| matcher.is_match(ancestor)))
-            })
+            && self
+                .folders
+                .iter()
+                .filter_map(|folder| path.strip_prefix(folder).ok())
+                .any(|relative| {
+                    let mut ancestors = relative
+                        .ancestors()
+                        .filter(|ancestor| !ancestor.as_os_str().is_empty());
+                    ancestors.any(|ancestor| {
+                        self.matchers
+                            .iter()
+                            .any(|matcher| matcher.is_match(ancestor))
+                    })
+                })
     }
 
     /// No patterns mean no restriction.
@@ -82,5 +100,6 @@ fn compile(pattern: &str, is_path: bool) -> Result<GlobMatcher, String> {
         return Err(format!("a pattern may have at most {LONGEST} characters"));
     }
     let glob = GlobBuilder::new(pattern).literal_separator(is_path).build();
-    glob.map(|glob| glob.compile_matcher()).map_err(|error| format!("this is no valid pattern: {}", error.kind()))
+    glob.map(|glob| glob.compile_matcher())
+        .map_err(|error| format!("this is no valid pattern: {}", error.kind()))
 }

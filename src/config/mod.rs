@@ -19,7 +19,9 @@ use crate::text::{File, Located, Span, Text, phrase};
 use crate::yaml::{self, Error, Node, strict};
 
 pub const FILE_NAMES: [&str; 2] = [".afflint.yaml", ".afflint.yml"];
-const CONFIG_KEYS: [&str; 8] = ["version", "exclude", "rules", "clusters", "helm", "ignore", "kinds", "policy"];
+const CONFIG_KEYS: [&str; 8] = [
+    "version", "exclude", "rules", "clusters", "helm", "ignore", "kinds", "policy",
+];
 const CLUSTER_KEYS: [&str; 4] = ["file", "nodes", "zones", "paths"];
 const HELM_KEYS: [&str; 5] = ["chart", "values", "cluster", "namespace", "remote"];
 const IGNORE_KEYS: [&str; 4] = ["rule", "workload", "paths", "reason"];
@@ -80,7 +82,12 @@ impl Config {
         Ok(Config {
             exclude: Globs::read(root, "exclude", folder)?,
             rules: levels
-                .map(|entry| Ok((Located::new(entry.name().trim().into(), &entry.key.span), level(&entry.value)?)))
+                .map(|entry| {
+                    Ok((
+                        Located::new(entry.name().trim().into(), &entry.key.span),
+                        level(&entry.value)?,
+                    ))
+                })
                 .collect::<Result<_, Error>>()?,
             clusters: strict::each(root, "clusters", |node| cluster(node, folder))?,
             helm: strict::each(root, "helm", |node| helm(node, folder))?,
@@ -92,7 +99,10 @@ impl Config {
 
     /// Every rule that the file names, for the registry to check.
     pub fn rule_names(&self) -> impl Iterator<Item = &Located<Text>> {
-        self.rules.iter().map(|(name, _)| name).chain(self.ignores.iter().flat_map(|ignore| &ignore.rules))
+        self.rules
+            .iter()
+            .map(|(name, _)| name)
+            .chain(self.ignores.iter().flat_map(|ignore| &ignore.rules))
     }
 }
 
@@ -100,8 +110,11 @@ fn level(node: &Node) -> Result<Option<Severity>, Error> {
     match &*strict::text(node)? {
         "off" | "false" => Ok(None),
         name => Severity::from_name(name).map(Some).ok_or_else(|| {
-            Error::new(&node.span, format!("`{}` is no severity", phrase::clip(name)))
-                .help(phrase::suggest(name, &LEVELS))
+            Error::new(
+                &node.span,
+                format!("`{}` is no severity", phrase::clip(name)),
+            )
+            .help(phrase::suggest(name, &LEVELS))
         }),
     }
 }
@@ -113,17 +126,30 @@ fn path(node: &Node, folder: &Path) -> Result<Located<PathBuf>, Error> {
 fn cluster(node: &Node, folder: &Path) -> Result<ClusterUse, Error> {
     strict::keys(node, &CLUSTER_KEYS)?;
     let count = |key: &str| {
-        strict::optional(node, key, |node| match strict::number(node, limits::NODES)? {
-            0 => Err(Error::new(&node.span, format!("`{key}` must be at least 1"))),
-            count => Ok(count),
+        strict::optional(node, key, |node| {
+            match strict::number(node, limits::NODES)? {
+                0 => Err(Error::new(
+                    &node.span,
+                    format!("`{key}` must be at least 1"),
+                )),
+                count => Ok(count),
+            }
         })
     };
     let spec = match (node.get("file"), count("nodes")?, count("zones")?) {
         (Some(file), None, None) => ClusterSpec::File(path(file, folder)?),
         (None, Some(nodes), zones) => ClusterSpec::Counts { nodes, zones },
-        _ => return Err(Error::new(&node.span, "a cluster has either `file`, or `nodes` and perhaps `zones`")),
+        _ => {
+            return Err(Error::new(
+                &node.span,
+                "a cluster has either `file`, or `nodes` and perhaps `zones`",
+            ));
+        }
     };
-    Ok(ClusterUse { spec, paths: Globs::read(node, "paths", folder)? })
+    Ok(ClusterUse {
+        spec,
+        paths: Globs::read(node, "paths", folder)?,
+    })
 }
 
 fn helm(node: &Node, folder: &Path) -> Result<HelmUse, Error> {
@@ -139,13 +165,17 @@ fn helm(node: &Node, folder: &Path) -> Result<HelmUse, Error> {
 
 fn ignore(node: &Node, folder: &Path) -> Result<Ignore, Error> {
     strict::keys(node, &IGNORE_KEYS)?;
-    if ["rule", "workload", "paths"].iter().all(|key| node.get(key).is_none()) {
-        return Err(
-            Error::new(&node.span, "this would ignore every finding").help("give `rule`, `workload` or `paths`")
-        );
+    if ["rule", "workload", "paths"]
+        .iter()
+        .all(|key| node.get(key).is_none())
+    {
+        return Err(Error::new(&node.span, "this would ignore every finding")
+            .help("give `rule`, `workload` or `paths`"));
     }
     Ok(Ignore {
-        rules: strict::each(node, "rule", |node| Ok(Located::new(strict::text(node)?, &node.span)))?,
+        rules: strict::each(node, "rule", |node| {
+            Ok(Located::new(strict::text(node)?, &node.span))
+        })?,
         workload: strict::optional(node, "workload", Pattern::read)?,
         paths: Globs::read(node, "paths", folder)?,
         span: node.span.first_line(),
@@ -154,13 +184,23 @@ fn ignore(node: &Node, folder: &Path) -> Result<Ignore, Error> {
 
 fn kind(node: &Node) -> Result<Kind, Error> {
     strict::keys(node, &KIND_KEYS)?;
-    let text = |node: &Node| strict::text(node).map(|text| Cow::Owned(text.trim_start_matches('.').to_owned()));
-    let (template, replicas): (Cow<str>, _) =
-        (text(strict::required(node, "template")?)?, strict::optional(node, "replicas", text)?);
+    let text = |node: &Node| {
+        strict::text(node).map(|text| Cow::Owned(text.trim_start_matches('.').to_owned()))
+    };
+    let (template, replicas): (Cow<str>, _) = (
+        text(strict::required(node, "template")?)?,
+        strict::optional(node, "replicas", text)?,
+    );
     // Both paths start from the items of the last list on the way to the template.
     let holder = template.rfind("[]").map_or("", |at| &template[..at + 2]);
-    let relative = |path: &str| path.strip_prefix(holder).map(|rest| Cow::Owned(rest.to_owned()));
-    let counts = replicas.iter().map(|path| relative(path)).collect::<Option<Vec<Cow<str>>>>();
+    let relative = |path: &str| {
+        path.strip_prefix(holder)
+            .map(|rest| Cow::Owned(rest.to_owned()))
+    };
+    let counts = replicas
+        .iter()
+        .map(|path| relative(path))
+        .collect::<Option<Vec<Cow<str>>>>();
     Ok(Kind {
         group: strict::optional(node, "group", text)?,
         kind: text(strict::required(node, "kind")?)?,
@@ -168,7 +208,10 @@ fn kind(node: &Node) -> Result<Kind, Error> {
         template: relative(&template).unwrap_or_default(),
         counts: counts
             .ok_or_else(|| {
-                Error::new(&node.span, format!("`replicas` must start with `{holder}`, as `template` does"))
+                Error::new(
+                    &node.span,
+                    format!("`replicas` must start with `{holder}`, as `template` does"),
+                )
             })?
             .into(),
         holder: holder.to_owned().into(),

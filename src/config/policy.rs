@@ -38,14 +38,17 @@ pub struct Policy {
 impl Policy {
     pub fn read(node: &Node, folder: &Path) -> Result<Policy, Error> {
         strict::keys(node, &POLICY_KEYS)?;
-        let flag = |key: &str| strict::optional(node, key, strict::flag).map(|value| value == Some(true));
-        let patterns = |key: &str| strict::optional(node, key, |_| strict::each(node, key, Pattern::read));
+        let flag =
+            |key: &str| strict::optional(node, key, strict::flag).map(|value| value == Some(true));
+        let patterns =
+            |key: &str| strict::optional(node, key, |_| strict::each(node, key, Pattern::read));
         let labels = strict::entries_under(node, "labels")?.iter();
         let losses = strict::each(node, "survive", |node| {
             let name = strict::text(node)?;
             let loss = LOSSES.into_iter().find(|loss| *loss == &*name);
             loss.ok_or_else(|| {
-                Error::new(&node.span, "afflint cannot model this loss").help(phrase::suggest(&name, &LOSSES))
+                Error::new(&node.span, "afflint cannot model this loss")
+                    .help(phrase::suggest(&name, &LOSSES))
             })
         })?;
         Ok(Policy {
@@ -69,9 +72,17 @@ impl Policy {
     pub fn covers(&self, workload: &Workload, source: &Path) -> bool {
         let has = |(key, value): &(Text, Text)| {
             let own = Labels::read(workload.object.at(&["metadata", "labels"]));
-            [&workload.labels, &own].iter().any(|labels| *labels.get(key) == Label::Is(value.clone()))
+            [&workload.labels, &own]
+                .iter()
+                .any(|labels| *labels.get(key) == Label::Is(value.clone()))
         };
-        let is_in = |pattern: &Pattern| workload.id.namespace.as_ref().is_some_and(|name| pattern.matches(name));
+        let is_in = |pattern: &Pattern| {
+            workload
+                .id
+                .namespace
+                .as_ref()
+                .is_some_and(|name| pattern.matches(name))
+        };
         self.paths.allows(source)
             && (self.namespaces.is_empty() || self.namespaces.iter().any(is_in))
             && self.labels.iter().all(has)

@@ -5,21 +5,33 @@ use crate::cluster::{ELSEWHERE_KEYS, POOL_KEYS, SHAPE_KEYS};
 
 #[test]
 fn the_json_schemas_have_exactly_the_keys_that_the_readers_accept() {
-    let config: Value = serde_json::from_str(include_str!("../../schemas/config.schema.json")).unwrap();
-    let shape: Value = serde_json::from_str(include_str!("../../schemas/shape.schema.json")).unwrap();
+    let config: Value =
+        serde_json::from_str(include_str!("../../schemas/config.schema.json")).unwrap();
+    let shape: Value =
+        serde_json::from_str(include_str!("../../schemas/shape.schema.json")).unwrap();
     let items = |schema: &Value, key: &str| schema["properties"][key]["items"].clone();
     let pairs: [(Value, &[&str]); 9] = [
         (items(&config, "clusters"), &CLUSTER_KEYS),
         (items(&config, "helm"), &HELM_KEYS),
         (items(&config, "ignore"), &IGNORE_KEYS),
         (items(&config, "kinds"), &KIND_KEYS),
-        (config["properties"]["policy"]["anyOf"][1].clone(), &policy::POLICY_KEYS),
+        (
+            config["properties"]["policy"]["anyOf"][1].clone(),
+            &policy::POLICY_KEYS,
+        ),
         (items(&shape, "pools"), &POOL_KEYS),
         (items(&shape, "elsewhere"), &ELSEWHERE_KEYS),
         (config, &CONFIG_KEYS),
         (shape, &SHAPE_KEYS),
     ];
     for (schema, keys) in pairs {
-        assert_eq!(schema["properties"].as_object().unwrap().keys().collect::<Vec<_>>(), keys);
+        assert_eq!(
+            schema["properties"]
+                .as_object()
+                .unwrap()
+                .keys()
+                .collect::<Vec<_>>(),
+            keys
+        );
     }
 }

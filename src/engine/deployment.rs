@@ -21,31 +21,70 @@ pub struct Deployment<'a> {
     pub own_pods: std::ops::Range<usize>,
 }
 
-pub fn for_each<T: Send>(project: &Project, sources: &[Source], visit: impl Fn(Deployment) -> T + Sync) -> Vec<T> {
+pub fn for_each<T: Send>(
+    project: &Project,
+    sources: &[Source],
+    visit: impl Fn(Deployment) -> T + Sync,
+) -> Vec<T> {
     let workloads = sources.iter().flat_map(|source| &source.contents.workloads);
-    let runtimes =
-        sources.iter().flat_map(|source| &source.contents.supports).filter_map(|(_, support)| support.scheduling());
-    let schedulings =
-        workloads.map(|workload| &workload.scheduling).chain(runtimes).filter(|_| !project.targets.is_empty());
-    let named: HashSet<&str> =
-        schedulings.flat_map(|scheduling| scheduling.node_keys()).map(|key| &*key.value).collect();
-    let clusters: Vec<Cluster> = project.targets.iter().map(|target| target.cluster.narrowed_to(&named)).collect();
+    let runtimes = sources
+        .iter()
+        .flat_map(|source| &source.contents.supports)
+        .filter_map(|(_, support)| support.scheduling());
+    let schedulings = workloads
+        .map(|workload| &workload.scheduling)
+        .chain(runtimes)
+        .filter(|_| !project.targets.is_empty());
+    let named: HashSet<&str> = schedulings
+        .flat_map(|scheduling| scheduling.node_keys())
+        .map(|key| &*key.value)
+        .collect();
+    let clusters: Vec<Cluster> = project
+        .targets
+        .iter()
+        .map(|target| target.cluster.narrowed_to(&named))
+        .collect();
 
     let is_on = |index: usize, target: &Target| is_on(project, &sources[index], target);
     let mut jobs: Vec<(Option<&Cluster>, sets::Set)> = Vec::new();
     for (target, cluster) in project.targets.iter().zip(&clusters) {
-        let members = (0..sources.len()).filter(|&index| is_on(index, target)).collect();
-        jobs.extend(sets::split(sources, members, false).into_iter().map(|set| (Some(cluster), set)));
+        let members = (0..sources.len())
+            .filter(|&index| is_on(index, target))
+            .collect();
+        jobs.extend(
+            sets::split(sources, members, false)
+                .into_iter()
+                .map(|set| (Some(cluster), set)),
+        );
     }
-    let unplaced =
-        (0..sources.len()).filter(|&index| !project.targets.iter().any(|target| is_on(index, target))).collect();
-    jobs.extend(sets::split(sources, unplaced, true).into_iter().map(|set| (None, set)));
+    let unplaced = (0..sources.len())
+        .filter(|&index| !project.targets.iter().any(|target| is_on(index, target)))
+        .collect();
+    jobs.extend(
+        sets::split(sources, unplaced, true)
+            .into_iter()
+            .map(|set| (None, set)),
+    );
 
     let run = |(cluster, set): &(Option<&Cluster>, sets::Set)| {
         let mut members = Members::default();
-        for (index, contents) in set.sources.iter().map(|&index| (index, &sources[index].contents)) {
-            members.workloads.extend(contents.workloads.iter().map(|workload| (index, &**workload)));
-            members.supports.extend(contents.supports.iter().map(|(id, support)| (index, id, support)));
+        for (index, contents) in set
+            .sources
+            .iter()
+            .map(|&index| (index, &sources[index].contents))
+        {
+            members.workloads.extend(
+                contents
+                    .workloads
+                    .iter()
+                    .map(|workload| (index, &**workload)),
+            );
+            members.supports.extend(
+                contents
+                    .supports
+                    .iter()
+                    .map(|(id, support)| (index, id, support)),
+            );
         }
         // So that the order of files changes nothing. Of two with one name, the later still comes later.
         members.workloads.sort_by(|(_, a), (_, b)| a.id.cmp(&b.id));
@@ -56,7 +95,11 @@ pub fn for_each<T: Send>(project: &Project, sources: &[Source], visit: impl Fn(D
                 .flat_map(|cluster| cluster.elsewhere.iter().flatten())
                 .map(|workload| (ELSEWHERE, &**workload)),
         );
-        let world = World::new(&members, cluster.map(|cluster| cluster.version).unwrap_or_default(), Assume::Nothing);
+        let world = World::new(
+            &members,
+            cluster.map(|cluster| cluster.version).unwrap_or_default(),
+            Assume::Nothing,
+        );
         let analysis = Analysis::new(&world, &members, *cluster);
         visit(Deployment {
             members: &members,
@@ -71,8 +114,15 @@ pub fn for_each<T: Send>(project: &Project, sources: &[Source], visit: impl Fn(D
 }
 
 fn is_on(project: &Project, source: &Source, target: &Target) -> bool {
-    match source.cluster.as_ref().filter(|_| !project.has_cluster_flags()) {
+    match source
+        .cluster
+        .as_ref()
+        .filter(|_| !project.has_cluster_flags())
+    {
         Some(file) => target.file.as_ref() == Some(&file.value),
-        None => target.paths.as_ref().is_some_and(|paths| source.files().any(|path| paths.allows(path))),
+        None => target
+            .paths
+            .as_ref()
+            .is_some_and(|paths| source.files().any(|path| paths.allows(path))),
     }
 }

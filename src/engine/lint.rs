@@ -19,26 +19,44 @@ use crate::text::{Origin, Span};
 pub fn lint(project: &Project) -> Result<Report, Fatal> {
     let mut gathered = project.gather()?;
     let unreadable = std::mem::take(&mut gathered.findings);
-    let has_unseen_sources =
-        !unreadable.is_empty() || gathered.values_only > 0 || gathered.skipped.iter().any(|skipped| skipped.is_gap);
-    let run = Run::new(&gathered.sources, &project.config.policies, has_unseen_sources);
+    let has_unseen_sources = !unreadable.is_empty()
+        || gathered.values_only > 0
+        || gathered.skipped.iter().any(|skipped| skipped.is_gap);
+    let run = Run::new(
+        &gathered.sources,
+        &project.config.policies,
+        has_unseen_sources,
+    );
     let mut summary = Summary {
         files: gathered.files,
-        workloads: run.index.workloads.iter().filter(|workload| workload.controller != Controller::Unknown).count(),
+        workloads: run
+            .index
+            .workloads
+            .iter()
+            .filter(|workload| workload.controller != Controller::Unknown)
+            .count(),
         skipped: gathered.skipped.clone(),
         values_only: gathered.values_only,
         ..Summary::default()
     };
     if !project.is_enabled(UNREADABLE) {
-        summary
-            .skipped
-            .extend(unreadable.iter().map(|finding| Skipped::gap(&finding.primary.span.file.path, &finding.message)));
+        summary.skipped.extend(
+            unreadable
+                .iter()
+                .map(|finding| Skipped::gap(&finding.primary.span.file.path, &finding.message)),
+        );
     }
-    let mut raised: Vec<Raised> =
-        unreadable.into_iter().map(|finding| Raised { finding, annotations: Vec::new(), source: None }).collect();
-    for checked in
-        deployment::for_each(project, &gathered.sources, |deployment| check(&run, &gathered.sources, deployment))
-    {
+    let mut raised: Vec<Raised> = unreadable
+        .into_iter()
+        .map(|finding| Raised {
+            finding,
+            annotations: Vec::new(),
+            source: None,
+        })
+        .collect();
+    for checked in deployment::for_each(project, &gathered.sources, |deployment| {
+        check(&run, &gathered.sources, deployment)
+    }) {
         raised.extend(checked.raised);
         summary.undecided.extend(checked.undecided);
         summary.need_cluster += checked.need_cluster;
@@ -50,7 +68,9 @@ pub fn lint(project: &Project) -> Result<Report, Fatal> {
     summary.undecided.dedup();
     drop(run);
     // Freeing every tree takes a tenth of a run, and nothing waits for it.
-    std::thread::Builder::new().spawn(move || drop(gathered)).ok();
+    std::thread::Builder::new()
+        .spawn(move || drop(gathered))
+        .ok();
     Ok(Report { findings, summary })
 }
 
@@ -61,21 +81,48 @@ struct Checked<'a> {
 }
 
 fn check<'a>(run: &Run, sources: &'a [Source], deployment: Deployment) -> Checked<'a> {
-    let Deployment { members, world, analysis, cluster, is_guess, own_pods } = deployment;
+    let Deployment {
+        members,
+        world,
+        analysis,
+        cluster,
+        is_guess,
+        own_pods,
+    } = deployment;
     let setting = Setting::new(run, world, members, analysis, cluster, is_guess);
     let raise = |pod: usize| {
-        let (source, workload) = (&sources[world.pods[pod].sources[0]], world.pods[pod].workload);
-        rules::check(&setting, pod).into_iter().map(move |finding| Raised {
-            finding: Finding { sources: source.name.iter().cloned().collect(), ..finding },
-            annotations: filter::ignore_annotations(workload).map(|value| value.span.clone()).collect(),
-            source: Some(&source.anchor),
-        })
+        let (source, workload) = (
+            &sources[world.pods[pod].sources[0]],
+            world.pods[pod].workload,
+        );
+        rules::check(&setting, pod)
+            .into_iter()
+            .map(move |finding| Raised {
+                finding: Finding {
+                    sources: source.name.iter().cloned().collect(),
+                    ..finding
+                },
+                annotations: filter::ignore_annotations(workload)
+                    .map(|value| value.span.clone())
+                    .collect(),
+                source: Some(&source.anchor),
+            })
     };
-    let undecided = analysis.undecided.range(own_pods.clone()).map(|(&pod, &reason)| {
-        let workload = world.pods[pod].workload;
-        Undecided { path: workload.span().file.path.clone(), workload: workload.id.clone(), reason }
-    });
-    let unchecked = world.pods.iter().filter(|pod| cluster.is_none() && pod.is_judged() && pod.has_hard_constraints());
+    let undecided = analysis
+        .undecided
+        .range(own_pods.clone())
+        .map(|(&pod, &reason)| {
+            let workload = world.pods[pod].workload;
+            Undecided {
+                path: workload.span().file.path.clone(),
+                workload: workload.id.clone(),
+                reason,
+            }
+        });
+    let unchecked = world
+        .pods
+        .iter()
+        .filter(|pod| cluster.is_none() && pod.is_judged() && pod.has_hard_constraints());
     Checked {
         raised: own_pods.into_par_iter().flat_map_iter(raise).collect(),
         undecided: undecided.collect(),
@@ -84,26 +131,47 @@ fn check<'a>(run: &Run, sources: &'a [Source], deployment: Deployment) -> Checke
 }
 
 /// Applies exclusions, rule levels and suppression.
-fn sift(project: &Project, gathered: &Gathered, mut raised: Vec<Raised>, summary: &mut Summary) -> Vec<Finding> {
+fn sift(
+    project: &Project,
+    gathered: &Gathered,
+    mut raised: Vec<Raised>,
+    summary: &mut Summary,
+) -> Vec<Finding> {
     let (request, mut templates) = (project.request(), Templates::default());
-    raised.iter_mut().for_each(|one| templates.relocate(&project.workspace, &mut one.finding));
+    raised
+        .iter_mut()
+        .for_each(|one| templates.relocate(&project.workspace, &mut one.finding));
     let is_wanted = |finding: &Finding| {
-        let is_excluded =
-            |path: &Path| request.is_excluded(path) && !project.workspace.paths.iter().any(|named| named == path);
-        project.is_enabled(finding.rule) && !finding.primary.span.file.disk_path().is_some_and(is_excluded)
+        let is_excluded = |path: &Path| {
+            request.is_excluded(path) && !project.workspace.paths.iter().any(|named| named == path)
+        };
+        project.is_enabled(finding.rule)
+            && !finding
+                .primary
+                .span
+                .file
+                .disk_path()
+                .is_some_and(is_excluded)
     };
     let mut suppressor = Suppressor::new(gathered, &project.config.ignores);
-    let (suppressed, shown): (Vec<Raised>, Vec<Raised>) =
-        raised.into_iter().filter(|one| is_wanted(&one.finding)).partition(|one| suppressor.suppresses(one));
-    summary.suppressed = filter::merge_overlays(suppressed.into_iter().map(|one| one.finding).collect()).len();
+    let (suppressed, shown): (Vec<Raised>, Vec<Raised>) = raised
+        .into_iter()
+        .filter(|one| is_wanted(&one.finding))
+        .partition(|one| suppressor.suppresses(one));
+    summary.suppressed =
+        filter::merge_overlays(suppressed.into_iter().map(|one| one.finding).collect()).len();
 
-    let unchecked: BTreeSet<&str> = summary.skipped.iter().map(|skipped| skipped.path.as_str()).collect();
+    let unchecked: BTreeSet<&str> = summary
+        .skipped
+        .iter()
+        .map(|skipped| skipped.path.as_str())
+        .collect();
     let had_chance = |rule: Option<&Rule>, span: &Span| {
         // The configuration speaks for its whole folder, and a base for all its overlays.
         let is_seen_whole = match span.file.disk_path() {
-            Some(path) if project.config_file.as_deref() == Some(path) => {
-                path.parent().is_some_and(|folder| project.workspace.is_linted(folder))
-            }
+            Some(path) if project.config_file.as_deref() == Some(path) => path
+                .parent()
+                .is_some_and(|folder| project.workspace.is_linted(folder)),
             Some(path) => project.workspace.is_linted(path),
             None => span.file.origin == Origin::StandardInput,
         };
@@ -115,14 +183,22 @@ fn sift(project: &Project, gathered: &Gathered, mut raised: Vec<Raised>, summary
                 project.is_enabled(rule.id) && (!rule.uses_cluster || !project.targets.is_empty())
             })
     };
-    let complaints = suppressor.complaints(had_chance).into_iter().map(|finding| Raised {
-        finding,
-        annotations: Vec::new(),
-        source: None,
-    });
-    let complaints: Vec<Raised> =
-        complaints.filter(|one| is_wanted(&one.finding) && !suppressor.suppresses(one)).collect();
-    let mut findings: Vec<Finding> = shown.into_iter().chain(complaints).map(|one| one.finding).collect();
+    let complaints = suppressor
+        .complaints(had_chance)
+        .into_iter()
+        .map(|finding| Raised {
+            finding,
+            annotations: Vec::new(),
+            source: None,
+        });
+    let complaints: Vec<Raised> = complaints
+        .filter(|one| is_wanted(&one.finding) && !suppressor.suppresses(one))
+        .collect();
+    let mut findings: Vec<Finding> = shown
+        .into_iter()
+        .chain(complaints)
+        .map(|one| one.finding)
+        .collect();
     for (rule, level) in &project.config.rules {
         findings
             .iter_mut()

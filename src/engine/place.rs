@@ -47,18 +47,31 @@ pub struct Placement {
 /// Also returns what could not be read.
 pub fn place(project: &Project) -> Result<(Vec<Placement>, Vec<Skipped>), Fatal> {
     if project.targets.is_empty() {
-        return Err("`afflint place` needs a cluster: give `--cluster FILE` or `--nodes N`".to_owned().into());
+        return Err(
+            "`afflint place` needs a cluster: give `--cluster FILE` or `--nodes N`"
+                .to_owned()
+                .into(),
+        );
     }
     let gathered = project.gather()?;
-    let unread =
-        gathered.findings.iter().map(|finding| Skipped::gap(finding.primary.span.to_string(), &finding.message));
-    let mut skipped: Vec<Skipped> = unread.chain(gathered.skipped.iter().filter(|one| one.is_gap).cloned()).collect();
+    let unread = gathered
+        .findings
+        .iter()
+        .map(|finding| Skipped::gap(finding.primary.span.to_string(), &finding.message));
+    let mut skipped: Vec<Skipped> = unread
+        .chain(gathered.skipped.iter().filter(|one| one.is_gap).cloned())
+        .collect();
     skipped.sort();
     skipped.dedup();
     let of_set = |deployment: Deployment| {
-        let Some(cluster) = deployment.cluster else { return Vec::new() };
-        let pods =
-            deployment.own_pods.clone().into_par_iter().filter(|&pod| deployment.world.pods[pod].workload.has_pods());
+        let Some(cluster) = deployment.cluster else {
+            return Vec::new();
+        };
+        let pods = deployment
+            .own_pods
+            .clone()
+            .into_par_iter()
+            .filter(|&pod| deployment.world.pods[pod].workload.has_pods());
         let source = |pod: usize| {
             let own = &deployment.world.pods[pod];
             gathered.sources[own.sources[0]]
@@ -66,28 +79,47 @@ pub fn place(project: &Project) -> Result<(Vec<Placement>, Vec<Skipped>), Fatal>
                 .clone()
                 .unwrap_or_else(|| own.workload.span().file.path.as_str().into())
         };
-        pods.map(|pod| placement(&deployment, cluster, pod, source(pod))).collect::<Vec<Placement>>()
+        pods.map(|pod| placement(&deployment, cluster, pod, source(pod)))
+            .collect::<Vec<Placement>>()
     };
-    let mut all: Vec<Placement> =
-        deployment::for_each(project, &gathered.sources, of_set).into_iter().flatten().collect();
+    let mut all: Vec<Placement> = deployment::for_each(project, &gathered.sources, of_set)
+        .into_iter()
+        .flatten()
+        .collect();
     all.sort_by(|a, b| (&a.cluster, &a.source).cmp(&(&b.cluster, &b.source)));
     Ok((all, skipped))
 }
 
 fn placement(deployment: &Deployment, cluster: &Cluster, index: usize, source: Text) -> Placement {
-    let (pod, survey) = (&deployment.world.pods[index], Survey { world: deployment.world, cluster, pod: index });
+    let (pod, survey) = (
+        &deployment.world.pods[index],
+        Survey {
+            world: deployment.world,
+            cluster,
+            pod: index,
+        },
+    );
     let is_unsure = deployment.analysis.undecided.contains_key(&index);
-    let answer =
-        |stage: Stage| match deployment.analysis.failures_of(index).iter().find(|failure| failure.stage == stage) {
-            Some(failure) if failure.order.is_none() => Answer::No,
-            Some(failure) if failure.order.as_ref().is_some_and(|order| order.is_likely) => Answer::Maybe,
-            _ if is_unsure => Answer::Maybe,
-            _ => Answer::Yes,
-        };
+    let answer = |stage: Stage| match deployment
+        .analysis
+        .failures_of(index)
+        .iter()
+        .find(|failure| failure.stage == stage)
+    {
+        Some(failure) if failure.order.is_none() => Answer::No,
+        Some(failure) if failure.order.as_ref().is_some_and(|order| order.is_likely) => {
+            Answer::Maybe
+        }
+        _ if is_unsure => Answer::Maybe,
+        _ => Answer::Yes,
+    };
     let reachable = survey.reach(|_| true).possible;
     let bounded = |count: u64| (count <= u64::from(u32::MAX)).then_some(count);
-    let fits =
-        if pod.unjudged.is_none() && reachable == 0 || pod.is_void { Answer::No } else { answer(Stage::Placement) };
+    let fits = if pod.unjudged.is_none() && reachable == 0 || pod.is_void {
+        Answer::No
+    } else {
+        answer(Stage::Placement)
+    };
     let is_running = fits != Answer::No && pod.unjudged.is_none();
     let is_daemon = pod.workload.is_daemon_set();
     let is_unknown = |group: &NodeGroup| group.unlisted == Unlisted::Unknown;
@@ -120,7 +152,12 @@ fn placement(deployment: &Deployment, cluster: &Cluster, index: usize, source: T
         workload: pod.workload.id.clone(),
         source,
         replicas: pod.replicas.count().filter(|_| !is_daemon),
-        ceiling: if is_daemon { bounded(reachable) } else { survey.ceiling() }.filter(|_| pod.unjudged.is_none()),
+        ceiling: if is_daemon {
+            bounded(reachable)
+        } else {
+            survey.ceiling()
+        }
+        .filter(|_| pod.unjudged.is_none()),
         fits,
         rolls: if is_running && pod.workload.strategy.update != Update::Never {
             answer(Stage::Rollout)

@@ -43,8 +43,14 @@ impl Project {
             excludes: Globs::new(&options.excludes, cwd)
                 .map_err(|problem| format!("--exclude: {problem}"))?
                 .also_below(&workspace.paths),
-            helm_values: options.helm_values.iter().map(|given| workspace.locate(given)).collect::<Result<_, _>>()?,
-            config: config_file.as_ref().map_or(Ok(Config::default()), |file| read_config(&mut workspace, file))?,
+            helm_values: options
+                .helm_values
+                .iter()
+                .map(|given| workspace.locate(given))
+                .collect::<Result<_, _>>()?,
+            config: config_file.as_ref().map_or(Ok(Config::default()), |file| {
+                read_config(&mut workspace, file)
+            })?,
             targets: Vec::new(),
             options,
             workspace,
@@ -76,9 +82,17 @@ impl Project {
 
     pub fn is_enabled(&self, rule: &str) -> bool {
         let is_in = |names: &[String]| names.iter().any(|name| name == rule);
-        let is_off = self.config.rules.iter().any(|(name, level)| &*name.value == rule && level.is_none());
+        let is_off = self
+            .config
+            .rules
+            .iter()
+            .any(|(name, level)| &*name.value == rule && level.is_none());
         !is_in(&self.options.ignore)
-            && if self.options.select.is_empty() { !is_off } else { is_in(&self.options.select) }
+            && if self.options.select.is_empty() {
+                !is_off
+            } else {
+                is_in(&self.options.select)
+            }
     }
 
     fn read_targets(&self) -> Result<Vec<Target>, Fatal> {
@@ -94,10 +108,17 @@ impl Project {
             file: None,
             paths: Some(paths),
         };
-        let mut targets: Vec<Target> =
-            self.options.counts.iter().map(|&(nodes, zones)| of_counts(nodes, zones, Globs::default())).collect();
+        let mut targets: Vec<Target> = self
+            .options
+            .counts
+            .iter()
+            .map(|&(nodes, zones)| of_counts(nodes, zones, Globs::default()))
+            .collect();
         for given in &self.options.cluster_files {
-            targets.push(of_file(&self.workspace.locate(given)?, Some(Globs::default()))?);
+            targets.push(of_file(
+                &self.workspace.locate(given)?,
+                Some(Globs::default()),
+            )?);
         }
         if self.has_cluster_flags() {
             return Ok(targets);
@@ -105,11 +126,21 @@ impl Project {
         for entry in &self.config.clusters {
             targets.push(match &entry.spec {
                 ClusterSpec::File(file) => of_file(file, Some(entry.paths.clone()))?,
-                ClusterSpec::Counts { nodes, zones } => of_counts(*nodes, *zones, entry.paths.clone()),
+                ClusterSpec::Counts { nodes, zones } => {
+                    of_counts(*nodes, *zones, entry.paths.clone())
+                }
             });
         }
-        for file in self.config.helm.iter().filter_map(|entry| entry.cluster.as_ref()) {
-            if !targets.iter().any(|target| target.file.as_ref() == Some(&file.value)) {
+        for file in self
+            .config
+            .helm
+            .iter()
+            .filter_map(|entry| entry.cluster.as_ref())
+        {
+            if !targets
+                .iter()
+                .any(|target| target.file.as_ref() == Some(&file.value))
+            {
                 targets.push(of_file(file, None)?);
             }
         }
@@ -118,23 +149,38 @@ impl Project {
 }
 
 fn read(workspace: &Workspace, path: &Path, limit: u64) -> Result<Arc<File>, String> {
-    workspace.read_whole(path, limit).map_err(|reason| format!("cannot read {}: {reason}", workspace.show(path)))
+    workspace
+        .read_whole(path, limit)
+        .map_err(|reason| format!("cannot read {}: {reason}", workspace.show(path)))
 }
 
 /// Upward from the first path to its repository's root.
 fn find_config(workspace: &Workspace) -> Result<Option<PathBuf>, String> {
-    let start = workspace.paths.iter().find(|path| !path.starts_with("/dev")).unwrap_or(&workspace.cwd);
+    let start = workspace
+        .paths
+        .iter()
+        .find(|path| !path.starts_with("/dev"))
+        .unwrap_or(&workspace.cwd);
     let top = repository_of(start);
-    let folders = start.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
-    let Some(file) =
-        folders.flat_map(|folder| config::FILE_NAMES.map(|name| folder.join(name))).find(|file| file.exists())
+    let folders = start
+        .ancestors()
+        .take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
+    let Some(file) = folders
+        .flat_map(|folder| config::FILE_NAMES.map(|name| folder.join(name)))
+        .find(|file| file.exists())
     else {
         return Ok(None);
     };
     let home = top.or(file.parent());
-    match file.canonicalize().is_ok_and(|real| home.is_some_and(|home| real.starts_with(home))) {
+    match file
+        .canonicalize()
+        .is_ok_and(|real| home.is_some_and(|home| real.starts_with(home)))
+    {
         true => Ok(Some(file)),
-        false => Err(format!("{} is a link that leads out of the repository", workspace.show(&file))),
+        false => Err(format!(
+            "{} is a link that leads out of the repository",
+            workspace.show(&file)
+        )),
     }
 }
 
@@ -143,23 +189,35 @@ fn read_config(workspace: &mut Workspace, file: &Path) -> Result<Config, Fatal> 
     let folder = file.parent().unwrap_or(file);
     let mut config = Config::read(&read(workspace, file, limits::FILE_BYTES)?, folder)?;
     if let Some(name) = config.rule_names().find(|name| Rule::find(name).is_none()) {
-        return Err(Error::new(&name.span, format!("there is no rule `{}`", phrase::clip(name)))
-            .help(Rule::suggest(name))
-            .into());
+        return Err(Error::new(
+            &name.span,
+            format!("there is no rule `{}`", phrase::clip(name)),
+        )
+        .help(Rule::suggest(name))
+        .into());
     }
-    workspace.bounds.push(repository_of(folder).unwrap_or(folder).to_owned());
+    workspace
+        .bounds
+        .push(repository_of(folder).unwrap_or(folder).to_owned());
     workspace.bounds.sort();
-    let of_clusters = config
-        .clusters
-        .iter_mut()
-        .filter_map(|entry| if let ClusterSpec::File(file) = &mut entry.spec { Some(file) } else { None });
-    let of_charts = config
-        .helm
-        .iter_mut()
-        .flat_map(|entry| entry.values.iter_mut().chain(&mut entry.cluster).chain([&mut entry.chart]));
+    let of_clusters = config.clusters.iter_mut().filter_map(|entry| {
+        if let ClusterSpec::File(file) = &mut entry.spec {
+            Some(file)
+        } else {
+            None
+        }
+    });
+    let of_charts = config.helm.iter_mut().flat_map(|entry| {
+        entry
+            .values
+            .iter_mut()
+            .chain(&mut entry.cluster)
+            .chain([&mut entry.chart])
+    });
     for Located { value, span } in of_clusters.chain(of_charts) {
         *value = workspace.resolve(value).map_err(|problem| {
-            Error::new(span, format!("this path {problem}")).help("paths are relative to the configuration file")
+            Error::new(span, format!("this path {problem}"))
+                .help("paths are relative to the configuration file")
         })?;
     }
     Ok(config)

@@ -58,18 +58,22 @@ impl<'a> Suppressor<'a> {
             malformed,
             ignores: ignores.iter().map(|ignore| (ignore, false)).collect(),
         };
-        for (file, comment) in gathered
-            .commented
-            .iter()
-            .flat_map(|file| comments::read(file).into_iter().map(move |comment| (file, comment)))
-        {
-            own.malformed.extend(comment.rules.is_empty().then_some(comment.span));
+        for (file, comment) in gathered.commented.iter().flat_map(|file| {
+            comments::read(file)
+                .into_iter()
+                .map(move |comment| (file, comment))
+        }) {
+            own.malformed
+                .extend(comment.rules.is_empty().then_some(comment.span));
             for rule in comment.rules {
                 own.comments
                     .entry((&file.path, rule.value.clone()))
                     .or_default()
                     .push((comment.lines.clone(), own.named.len()));
-                own.named.push(Named { rule, is_used: false });
+                own.named.push(Named {
+                    rule,
+                    is_used: false,
+                });
             }
         }
         for value in gathered
@@ -83,7 +87,10 @@ impl<'a> Suppressor<'a> {
                 own.named.extend(
                     comments::names(value.as_str().unwrap_or(""), &value.span)
                         .into_iter()
-                        .map(|rule| Named { rule, is_used: false }),
+                        .map(|rule| Named {
+                            rule,
+                            is_used: false,
+                        }),
                 );
                 (first..own.named.len()).collect()
             });
@@ -92,19 +99,44 @@ impl<'a> Suppressor<'a> {
     }
 
     /// A comment counts if it covers any line that the finding points at.
-    pub fn suppresses(&mut self, Raised { finding, annotations, source }: &Raised) -> bool {
+    pub fn suppresses(
+        &mut self,
+        Raised {
+            finding,
+            annotations,
+            source,
+        }: &Raised,
+    ) -> bool {
         let mut hits: Vec<usize> = Vec::new();
         let comments: &HashMap<(&str, Text), _> = &self.comments;
         for label in finding.labels().filter(|_| !comments.is_empty()) {
-            let on_file = comments.get(&(&label.span.file.path, finding.rule.into())).into_iter().flatten();
-            hits.extend(on_file.filter(|(lines, _)| lines.contains(&label.span.line())).map(|(_, index)| *index));
+            let on_file = comments
+                .get(&(&label.span.file.path, finding.rule.into()))
+                .into_iter()
+                .flatten();
+            hits.extend(
+                on_file
+                    .filter(|(lines, _)| lines.contains(&label.span.line()))
+                    .map(|(_, index)| *index),
+            );
         }
         let by_place: &BTreeMap<(&str, u32, u32), Vec<usize>> = &self.annotations;
-        let annotated = annotations.iter().filter_map(|span| by_place.get(&span.key()));
-        hits.extend(annotated.flatten().filter(|&&index| &*self.named[index].rule.value == finding.rule));
-        hits.iter().for_each(|&index| self.named[index].is_used = true);
+        let annotated = annotations
+            .iter()
+            .filter_map(|span| by_place.get(&span.key()));
+        hits.extend(
+            annotated
+                .flatten()
+                .filter(|&&index| &*self.named[index].rule.value == finding.rule),
+        );
+        hits.iter()
+            .for_each(|&index| self.named[index].is_used = true);
         let mut is_suppressed = !hits.is_empty();
-        for (_, is_used) in self.ignores.iter_mut().filter(|(ignore, _)| applies(ignore, finding, *source)) {
+        for (_, is_used) in self
+            .ignores
+            .iter_mut()
+            .filter(|(ignore, _)| applies(ignore, finding, *source))
+        {
             (*is_used, is_suppressed) = (true, true);
         }
         is_suppressed
@@ -121,20 +153,28 @@ impl<'a> Suppressor<'a> {
                 .label("suppresses nothing")
                 .help("write it as `# afflint: ignore[rule] reason`")
         });
-        let named = self.named.iter().filter(|named| !named.is_used).filter_map(|Named { rule: name, .. }| {
-            match Rule::find(name) {
+        let named = self.named.iter().filter(|named| !named.is_used).filter_map(
+            |Named { rule: name, .. }| match Rule::find(name) {
                 None => Some(
-                    complaint(INVALID_IGNORE, &name.span, format!("there is no rule `{}`", phrase::clip(name)))
-                        .label("suppresses nothing")
-                        .help(Rule::suggest(name)),
+                    complaint(
+                        INVALID_IGNORE,
+                        &name.span,
+                        format!("there is no rule `{}`", phrase::clip(name)),
+                    )
+                    .label("suppresses nothing")
+                    .help(Rule::suggest(name)),
                 ),
                 Some(rule) => had_chance(Some(rule), &name.span).then(|| {
-                    complaint(UNUSED_IGNORE, &name.span, format!("this ignore of `{name}` suppresses nothing"))
-                        .label("not needed")
-                        .help("delete it")
+                    complaint(
+                        UNUSED_IGNORE,
+                        &name.span,
+                        format!("this ignore of `{name}` suppresses nothing"),
+                    )
+                    .label("not needed")
+                    .help("delete it")
                 }),
-            }
-        });
+            },
+        );
         let is_idle = |(ignore, is_used): &&(&Ignore, bool)| {
             !is_used
                 && ignore
@@ -145,9 +185,13 @@ impl<'a> Suppressor<'a> {
                     .all(|rule| had_chance(rule, &ignore.span))
         };
         let configured = self.ignores.iter().filter(is_idle).map(|(ignore, _)| {
-            complaint(UNUSED_IGNORE, &ignore.span, "this ignore suppresses nothing".to_owned())
-                .label("not needed")
-                .help("delete it, or correct its `workload` or `paths`")
+            complaint(
+                UNUSED_IGNORE,
+                &ignore.span,
+                "this ignore suppresses nothing".to_owned(),
+            )
+            .label("not needed")
+            .help("delete it, or correct its `workload` or `paths`")
         });
         malformed.chain(named).chain(configured).collect()
     }
@@ -156,13 +200,20 @@ impl<'a> Suppressor<'a> {
 fn applies(ignore: &Ignore, finding: &Finding, source: Option<&Path>) -> bool {
     let is_workload = |pattern: &Pattern| {
         finding.workload.as_ref().is_some_and(|id| {
-            let without_namespace = [format!("{}/{}", id.kind, id.name), format!("{}/default/{}", id.kind, id.name)];
+            let without_namespace = [
+                format!("{}/{}", id.kind, id.name),
+                format!("{}/default/{}", id.kind, id.name),
+            ];
             pattern.matches(&id.path())
-                || id.namespace.is_none() && without_namespace.iter().any(|name| pattern.matches(name))
+                || id.namespace.is_none()
+                    && without_namespace.iter().any(|name| pattern.matches(name))
         })
     };
     (ignore.rules.is_empty() || ignore.rules.iter().any(|rule| &*rule.value == finding.rule))
         && ignore.workload.as_ref().is_none_or(is_workload)
         && (ignore.paths.is_empty()
-            || source.into_iter().chain(finding.primary.span.file.disk_path()).any(|path| ignore.paths.matches(path)))
+            || source
+                .into_iter()
+                .chain(finding.primary.span.file.disk_path())
+                .any(|path| ignore.paths.matches(path)))
 }

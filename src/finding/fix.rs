@@ -49,14 +49,21 @@ pub struct Fix {
 
 impl Fix {
     pub fn new(safety: Safety, title: impl Into<String>, change: Change) -> Fix {
-        Fix { safety, title: title.into(), changes: vec![change] }
+        Fix {
+            safety,
+            title: title.into(),
+            changes: vec![change],
+        }
     }
 
     pub fn rename(safety: Safety, old: &str, at: &Span, new: &str) -> Fix {
         Fix::new(
             safety,
             format!("write `{new}`"),
-            Change::Rename { old: Located::new(old.into(), at), new: new.into() },
+            Change::Rename {
+                old: Located::new(old.into(), at),
+                new: new.into(),
+            },
         )
     }
 

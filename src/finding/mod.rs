@@ -30,7 +30,9 @@ impl Severity {
     }
 
     pub fn from_name(name: &str) -> Option<Severity> {
-        [Severity::Note, Severity::Warning, Severity::Error].into_iter().find(|severity| severity.name() == name)
+        [Severity::Note, Severity::Warning, Severity::Error]
+            .into_iter()
+            .find(|severity| severity.name() == name)
     }
 }
 
@@ -69,7 +71,12 @@ pub struct ObjectId {
 impl ObjectId {
     /// `Deployment/shop/web`, as ignores and baselines name it.
     pub fn path(&self) -> String {
-        format!("{}/{}/{}", self.kind, self.namespace.as_deref().unwrap_or(""), self.name)
+        format!(
+            "{}/{}/{}",
+            self.kind,
+            self.namespace.as_deref().unwrap_or(""),
+            self.name
+        )
     }
 }
 
@@ -113,13 +120,21 @@ pub struct Finding {
 
 impl Finding {
     /// The registry fills in the rule and the workload.
-    pub fn new(severity: Severity, effect: Effect, span: &Span, message: impl Into<String>) -> Finding {
+    pub fn new(
+        severity: Severity,
+        effect: Effect,
+        span: &Span,
+        message: impl Into<String>,
+    ) -> Finding {
         Finding {
             rule: UNREADABLE,
             severity,
             effect,
             message: message.into(),
-            primary: Label { span: span.first_line(), message: String::new() },
+            primary: Label {
+                span: span.first_line(),
+                message: String::new(),
+            },
             related: Vec::new(),
             details: Vec::new(),
             help: String::new(),
@@ -146,7 +161,10 @@ impl Finding {
     }
 
     pub fn related(mut self, span: &Span, message: impl Into<String>) -> Finding {
-        self.related.push(Label { span: span.first_line(), message: message.into() });
+        self.related.push(Label {
+            span: span.first_line(),
+            message: message.into(),
+        });
         self
     }
 
@@ -156,19 +174,31 @@ impl Finding {
     }
 
     pub fn help(self, help: impl Into<String>) -> Finding {
-        Finding { help: help.into(), ..self }
+        Finding {
+            help: help.into(),
+            ..self
+        }
     }
 
     pub fn fix(self, fix: impl Into<Option<Fix>>) -> Finding {
-        Finding { fix: fix.into(), ..self }
+        Finding {
+            fix: fix.into(),
+            ..self
+        }
     }
 
     pub fn on_cluster(self, name: &Text) -> Finding {
-        Finding { cluster: Some(name.clone()), ..self }
+        Finding {
+            cluster: Some(name.clone()),
+            ..self
+        }
     }
 
     pub fn at_most(self, severity: Severity) -> Finding {
-        Finding { severity: self.severity.min(severity), ..self }
+        Finding {
+            severity: self.severity.min(severity),
+            ..self
+        }
     }
 
     pub fn labels(&self) -> impl Iterator<Item = &Label> {
@@ -186,7 +216,12 @@ impl Finding {
 
 impl From<yaml::Error> for Finding {
     fn from(error: yaml::Error) -> Finding {
-        Finding::new(Severity::Error, Effect::Unreadable, &error.span, error.message)
-            .help(error.help.unwrap_or_default())
+        Finding::new(
+            Severity::Error,
+            Effect::Unreadable,
+            &error.span,
+            error.message,
+        )
+        .help(error.help.unwrap_or_default())
     }
 }

@@ -13,11 +13,18 @@ pub struct Skipped {
 
 impl Skipped {
     pub fn gap(path: impl Into<String>, reason: impl Into<String>) -> Skipped {
-        Skipped { path: path.into(), reason: reason.into(), is_gap: true }
+        Skipped {
+            path: path.into(),
+            reason: reason.into(),
+            is_gap: true,
+        }
     }
 
     pub fn by_design(path: impl Into<String>, reason: impl Into<String>) -> Skipped {
-        Skipped { is_gap: false, ..Skipped::gap(path, reason) }
+        Skipped {
+            is_gap: false,
+            ..Skipped::gap(path, reason)
+        }
     }
 }
 
@@ -53,6 +60,9 @@ pub struct Report {
 
 impl Report {
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 }

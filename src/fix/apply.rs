@@ -34,8 +34,12 @@ pub fn fix_in_memory(project: &mut Project, most: Safety, lint: Lint) -> Result<
     let is_wanted = |finding: &Finding| finding.fix.as_ref().is_some_and(|fix| fix.safety <= most);
     let (files, after) = run_passes(project, before.clone(), &is_wanted, lint)?;
     let failing = |findings: &[Finding], effect: Effect| -> BTreeSet<ObjectId> {
-        let errors = findings.iter().filter(|finding| finding.severity == Severity::Error && finding.effect == effect);
-        errors.filter_map(|finding| finding.workload.clone()).collect()
+        let errors = findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error && finding.effect == effect);
+        errors
+            .filter_map(|finding| finding.workload.clone())
+            .collect()
     };
     let (mut withheld, mut failed_before) = (BTreeSet::new(), BTreeSet::new());
     for effect in [Effect::Rejected, Effect::Pending, Effect::RolloutStuck] {
@@ -45,9 +49,17 @@ pub fn fix_in_memory(project: &mut Project, most: Safety, lint: Lint) -> Result<
     if withheld.is_empty() {
         return Ok(Outcome { files, withheld });
     }
-    let is_harmless =
-        |finding: &Finding| is_wanted(finding) && finding.workload.as_ref().is_none_or(|id| !withheld.contains(id));
-    Ok(Outcome { files: run_passes(project, before, &is_harmless, lint)?.0, withheld })
+    let is_harmless = |finding: &Finding| {
+        is_wanted(finding)
+            && finding
+                .workload
+                .as_ref()
+                .is_none_or(|id| !withheld.contains(id))
+    };
+    Ok(Outcome {
+        files: run_passes(project, before, &is_harmless, lint)?.0,
+        withheld,
+    })
 }
 
 /// Also returns the findings that are left.
@@ -66,14 +78,24 @@ fn run_passes(
             .filter(|finding| is_wanted(finding))
             .filter_map(|finding| planner.plan(finding.fix.as_ref()?))
         {
-            by_file.entry(file.path.clone()).or_insert((file, Vec::new())).1.push(edits);
+            by_file
+                .entry(file.path.clone())
+                .or_insert((file, Vec::new()))
+                .1
+                .push(edits);
         }
-        let changed: Vec<Fixed> = by_file.into_values().filter_map(|(file, fixes)| apply(file, fixes)).collect();
+        let changed: Vec<Fixed> = by_file
+            .into_values()
+            .filter_map(|(file, fixes)| apply(file, fixes))
+            .collect();
         if changed.is_empty() {
             break;
         }
         for one in changed {
-            project.workspace.edited.insert(one.path.clone(), one.after.clone());
+            project
+                .workspace
+                .edited
+                .insert(one.path.clone(), one.after.clone());
             let all = fixed.entry(one.path.clone()).or_insert_with(|| Fixed {
                 path: one.path,
                 before: one.before,
@@ -94,19 +116,32 @@ fn apply(before: Arc<File>, mut fixes: Vec<Vec<Edit>>) -> Option<Fixed> {
     fixes.sort_by_key(|edits| edits.first().map(|edit| edit.range.start));
     let (mut text, mut done, mut count) = (String::with_capacity(before.text.len()), None, 0);
     for edits in fixes {
-        if edits.first().is_none_or(|first| done.is_some_and(|done| first.range.start <= done)) {
+        if edits
+            .first()
+            .is_none_or(|first| done.is_some_and(|done| first.range.start <= done))
+        {
             continue;
         }
         for edit in edits {
-            text.extend([before.text.get(done.unwrap_or(0)..edit.range.start)?, &edit.text]);
+            text.extend([
+                before.text.get(done.unwrap_or(0)..edit.range.start)?,
+                &edit.text,
+            ]);
             done = Some(edit.range.end);
         }
         count += 1;
     }
     text.push_str(before.text.get(done?..)?);
-    let after = File::decode(before.path.clone(), before.encoding.encode(&text)?, Origin::Disk(path.clone()));
+    let after = File::decode(
+        before.path.clone(),
+        before.encoding.encode(&text)?,
+        Origin::Disk(path.clone()),
+    );
     let readable = |file: &Arc<File>| {
-        yaml::documents(file).iter().map(|document| document.parse_with_placeholders().is_ok()).collect::<Vec<bool>>()
+        yaml::documents(file)
+            .iter()
+            .map(|document| document.parse_with_placeholders().is_ok())
+            .collect::<Vec<bool>>()
     };
     (after.text != before.text && readable(&after) == readable(&before)).then_some(Fixed {
         path,

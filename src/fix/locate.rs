@@ -14,25 +14,50 @@ pub struct Place {
 impl Place {
     pub fn find(root: &Node, span: &Span) -> Option<Place> {
         let (mut ancestors, mut node) = (Vec::new(), root.clone());
-        let holds = |outer: &Span| outer.range().start <= span.range().start && span.range().end <= outer.range().end;
+        let holds = |outer: &Span| {
+            outer.range().start <= span.range().start && span.range().end <= outer.range().end
+        };
         while node.span.range() != span.range() {
-            if let Some(entry) = node.entries().iter().find(|entry| entry.key.span.range() == span.range()).cloned() {
+            if let Some(entry) = node
+                .entries()
+                .iter()
+                .find(|entry| entry.key.span.range() == span.range())
+                .cloned()
+            {
                 ancestors.push(node);
-                return Some(Place { ancestors, node: entry.value, is_key: true });
+                return Some(Place {
+                    ancestors,
+                    node: entry.value,
+                    is_key: true,
+                });
             }
             let inner = node.children().find(|child| holds(&child.span)).cloned();
             // An inline patch is YAML within a string.
-            let embedded =
-                || yaml::embedded(&node).ok()?.into_iter().find(|part| holds(&part.span) && part.span != node.span);
+            let embedded = || {
+                yaml::embedded(&node)
+                    .ok()?
+                    .into_iter()
+                    .find(|part| holds(&part.span) && part.span != node.span)
+            };
             node = match inner {
                 Some(inner) => {
                     ancestors.push(node);
                     inner
                 }
-                None => node.span.text().starts_with('|').then(embedded).flatten().inspect(|_| ancestors.clear())?,
+                None => node
+                    .span
+                    .text()
+                    .starts_with('|')
+                    .then(embedded)
+                    .flatten()
+                    .inspect(|_| ancestors.clear())?,
             };
         }
-        Some(Place { ancestors, node, is_key: false })
+        Some(Place {
+            ancestors,
+            node,
+            is_key: false,
+        })
     }
 
     pub fn parent(&self) -> Option<&Node> {
@@ -50,12 +75,20 @@ impl Place {
 
     pub fn up(mut self) -> Option<Place> {
         let node = self.ancestors.pop()?;
-        Some(Place { node, is_key: false, ..self })
+        Some(Place {
+            node,
+            is_key: false,
+            ..self
+        })
     }
 
     pub fn down(mut self, child: Node) -> Place {
         self.ancestors.push(self.node);
-        Place { node: child, is_key: false, ancestors: self.ancestors }
+        Place {
+            node: child,
+            is_key: false,
+            ancestors: self.ancestors,
+        }
     }
 
     pub fn is_in_flow(&self) -> bool {
@@ -64,8 +97,15 @@ impl Place {
 
     /// Whether the nearest map has JSON's quoted keys.
     pub fn is_json(&self) -> bool {
-        let maps = self.ancestors.iter().chain([&self.node]).rev().filter(|node| is_flow(node));
-        maps.filter_map(|map| map.entries().first()).next().is_some_and(|entry| entry.key.span.text().starts_with('"'))
+        let maps = self
+            .ancestors
+            .iter()
+            .chain([&self.node])
+            .rev()
+            .filter(|node| is_flow(node));
+        maps.filter_map(|map| map.entries().first())
+            .next()
+            .is_some_and(|entry| entry.key.span.text().starts_with('"'))
     }
 }
 

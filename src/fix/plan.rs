@@ -27,13 +27,18 @@ fn anchor(change: &Change) -> &Span {
 
 impl<'a> Planner<'a> {
     pub fn new(workspace: &'a Workspace) -> Planner<'a> {
-        Planner { workspace, files: HashMap::new() }
+        Planner {
+            workspace,
+            files: HashMap::new(),
+        }
     }
 
     /// The edits are in order, and do not overlap.
     pub fn plan(&mut self, fix: &Fix) -> Option<(Arc<File>, Vec<Edit>)> {
         let file = anchor(fix.changes.first()?).file.clone();
-        let is_editable = file.disk_path().is_some_and(|path| self.workspace.is_linted(path))
+        let is_editable = file
+            .disk_path()
+            .is_some_and(|path| self.workspace.is_linted(path))
             && file.encoding.encode("").is_some()
             && !file.is_generated();
         let mut edits: Vec<Edit> = Vec::new();
@@ -42,28 +47,42 @@ impl<'a> Planner<'a> {
             edits.extend(self.edits(change)?);
         }
         edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-        edits.windows(2).all(|pair| pair[0].range.end <= pair[1].range.start).then_some((file, edits))
+        edits
+            .windows(2)
+            .all(|pair| pair[0].range.end <= pair[1].range.start)
+            .then_some((file, edits))
     }
 
     fn edits(&mut self, change: &Change) -> Option<Vec<Edit>> {
         let place = self.place(anchor(change))?;
-        let is_entry =
-            |place: &Place, name: &str| place.is_key && place.entry().is_some_and(|(_, entry)| entry.name() == name);
+        let is_entry = |place: &Place, name: &str| {
+            place.is_key && place.entry().is_some_and(|(_, entry)| entry.name() == name)
+        };
         let edits = match change {
             Change::Rename { old, new } => {
-                (is_entry(&place, old) || !place.is_key && place.node.as_str() == Some(old)).then_some(())?;
+                (is_entry(&place, old) || !place.is_key && place.node.as_str() == Some(old))
+                    .then_some(())?;
                 vec![edit::rename(&old.span, new)?]
             }
             Change::Replace { old, new } => {
-                vec![edit::replace(Some(&place).filter(|place| !place.is_key && place.node.same(old))?, new)?]
+                vec![edit::replace(
+                    Some(&place).filter(|place| !place.is_key && place.node.same(old))?,
+                    new,
+                )?]
             }
-            Change::Remove { key } => vec![edit::remove(Some(place).filter(|place| is_entry(place, key))?, false)?],
+            Change::Remove { key } => vec![edit::remove(
+                Some(place).filter(|place| is_entry(place, key))?,
+                false,
+            )?],
             Change::Put { map, path, value } => {
                 let (name, above) = path.split_last()?;
                 vec![edit::put(
                     place,
                     above,
-                    &Entry { key: Located::new((*name).into(), map), value: value.clone() },
+                    &Entry {
+                        key: Located::new((*name).into(), map),
+                        value: value.clone(),
+                    },
                     None,
                 )?]
             }
@@ -73,31 +92,47 @@ impl<'a> Planner<'a> {
                         && from.node.same(&entry.value)
                         && entry.key.span.file.path == map.file.path
                 })?;
-                vec![edit::put(place, path.split_last()?.1, from.entry()?.1, from.parent())?, edit::remove(from, true)?]
+                vec![
+                    edit::put(place, path.split_last()?.1, from.entry()?.1, from.parent())?,
+                    edit::remove(from, true)?,
+                ]
             }
         };
         // An anchor must stay where its aliases can see it, and as they see it.
         let shared = &self.tree(anchor(change))?.shared;
         let touches = |edit: &Edit, span: &Span| {
-            edit.range.start < span.range().end && span.range().start < edit.range.end.max(edit.range.start + 1)
+            edit.range.start < span.range().end
+                && span.range().start < edit.range.end.max(edit.range.start + 1)
         };
         let is_inside = |span: &Span| {
-            span.range().start <= anchor(change).range().start && anchor(change).range().end <= span.range().end
+            span.range().start <= anchor(change).range().start
+                && anchor(change).range().end <= span.range().end
         };
-        (!shared.iter().any(|span| is_inside(span) || edits.iter().any(|edit| touches(edit, span)))).then_some(edits)
+        (!shared
+            .iter()
+            .any(|span| is_inside(span) || edits.iter().any(|edit| touches(edit, span))))
+        .then_some(edits)
     }
 
     fn tree(&mut self, span: &Span) -> Option<&Tree> {
-        let documents = self
-            .files
-            .entry(span.file.path.clone())
-            .or_insert_with(|| yaml::documents(&span.file).into_iter().map(|document| (document, None)).collect());
+        let documents = self.files.entry(span.file.path.clone()).or_insert_with(|| {
+            yaml::documents(&span.file)
+                .into_iter()
+                .map(|document| (document, None))
+                .collect()
+        });
         let index = documents
             .partition_point(|(document, _)| document.span.range().start <= span.range().start)
             .checked_sub(1)?;
         let (document, tree) = &mut documents[index];
         if tree.is_none() {
-            *tree = Some(document.parse_with_placeholders().ok().filter(|parsed| !parsed.hides_fields)?.tree);
+            *tree = Some(
+                document
+                    .parse_with_placeholders()
+                    .ok()
+                    .filter(|parsed| !parsed.hides_fields)?
+                    .tree,
+            );
         }
         tree.as_ref()
     }

@@ -11,15 +11,19 @@ use crate::text::File;
 
 pub fn write_fixed(fixed: &Fixed) -> io::Result<()> {
     let bytes = |file: &File| {
-        file.encoding.encode(&file.text).ok_or_else(|| io::Error::other("its encoding cannot be written"))
+        file.encoding
+            .encode(&file.text)
+            .ok_or_else(|| io::Error::other("its encoding cannot be written"))
     };
     let (before, after) = (bytes(&fixed.before)?, bytes(&fixed.after)?);
     if fs::metadata(&fixed.path)?.permissions().readonly() {
         return Err(io::Error::other("it is read-only"));
     }
-    replace(&fixed.path, &after, || match fs::read(&fixed.path)? == before {
-        true => Ok(()),
-        false => Err(io::Error::other("it changed while afflint ran")),
+    replace(&fixed.path, &after, || {
+        match fs::read(&fixed.path)? == before {
+            true => Ok(()),
+            false => Err(io::Error::other("it changed while afflint ran")),
+        }
     })
 }
 

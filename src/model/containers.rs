@@ -17,9 +17,17 @@ pub fn is_extended_resource(name: &str) -> bool {
 
 /// An amount that cannot be read counts as zero, which never causes a finding.
 pub fn amounts(map: Option<&Node>) -> Amounts {
-    let entries = map.into_iter().flat_map(Node::entries).filter(|entry| !is_placeholder(entry.name()));
+    let entries = map
+        .into_iter()
+        .flat_map(Node::entries)
+        .filter(|entry| !is_placeholder(entry.name()));
     entries
-        .map(|entry| (entry.key.value.clone(), Located::new(quantity::read(&entry.value).unwrap_or(0), &entry.span())))
+        .map(|entry| {
+            (
+                entry.key.value.clone(),
+                Located::new(quantity::read(&entry.value).unwrap_or(0), &entry.span()),
+            )
+        })
         .collect()
 }
 
@@ -34,7 +42,8 @@ pub struct HostPort {
 
 impl HostPort {
     pub fn clashes_with(&self, other: &HostPort) -> bool {
-        let shares_address = self.address.is_none() || other.address.is_none() || self.address == other.address;
+        let shares_address =
+            self.address.is_none() || other.address.is_none() || self.address == other.address;
         self.number == other.number && self.protocol == other.protocol && shares_address
     }
 }
@@ -42,7 +51,11 @@ impl HostPort {
 impl fmt::Display for HostPort {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "host port {}", self.number)?;
-        if &*self.protocol == "TCP" { Ok(()) } else { write!(out, "/{}", self.protocol) }
+        if &*self.protocol == "TCP" {
+            Ok(())
+        } else {
+            write!(out, "/{}", self.protocol)
+        }
     }
 }
 
@@ -55,7 +68,11 @@ impl Containers<'_> {
     }
 
     pub fn host_ports(&self) -> Vec<HostPort> {
-        let sidecars = self.0.items_at(&["initContainers"]).iter().filter(|container| is_sidecar(container));
+        let sidecars = self
+            .0
+            .items_at(&["initContainers"])
+            .iter()
+            .filter(|container| is_sidecar(container));
         let ports = self
             .0
             .items_at(&["containers"])
@@ -63,12 +80,24 @@ impl Containers<'_> {
             .chain(sidecars)
             .flat_map(|container| container.items_at(&["ports"]));
         let host_port = |port: &Node| {
-            let given = port.entry("hostPort").filter(|entry| entry.value.as_int() != Some(0));
-            let entry = given.or_else(|| port.entry("containerPort").filter(|_| self.uses_host_network()))?;
+            let given = port
+                .entry("hostPort")
+                .filter(|entry| entry.value.as_int() != Some(0));
+            let entry = given.or_else(|| {
+                port.entry("containerPort")
+                    .filter(|_| self.uses_host_network())
+            })?;
             Some(HostPort {
                 number: entry.value.as_int().filter(|&number| number > 0)?,
-                protocol: port.str_at(&["protocol"]).filter(|name| !name.is_empty()).unwrap_or("TCP").into(),
-                address: port.str_at(&["hostIP"]).filter(|address| !["", "0.0.0.0"].contains(address)).map(Text::from),
+                protocol: port
+                    .str_at(&["protocol"])
+                    .filter(|name| !name.is_empty())
+                    .unwrap_or("TCP")
+                    .into(),
+                address: port
+                    .str_at(&["hostIP"])
+                    .filter(|address| !["", "0.0.0.0"].contains(address))
+                    .map(Text::from),
                 span: entry.span(),
             })
         };
@@ -93,7 +122,10 @@ impl Containers<'_> {
                 raise(&mut peak, during);
             }
         }
-        self.0.items_at(&["containers"]).iter().for_each(|container| add(&mut total, of(container)));
+        self.0
+            .items_at(&["containers"])
+            .iter()
+            .for_each(|container| add(&mut total, of(container)));
         raise(&mut total, peak);
         for (name, limit) in amounts(self.0.at(&["resources", "limits"])) {
             total.entry(name).or_insert(limit);
@@ -111,8 +143,15 @@ fn is_sidecar(container: &Node) -> bool {
 pub fn add(total: &mut Amounts, more: Amounts) {
     for (name, mut amount) in more {
         if let Some(old) = total.remove(&name) {
-            let span = if old.value >= amount.value { old.span } else { amount.span };
-            amount = Located { value: old.value.saturating_add(amount.value), span };
+            let span = if old.value >= amount.value {
+                old.span
+            } else {
+                amount.span
+            };
+            amount = Located {
+                value: old.value.saturating_add(amount.value),
+                span,
+            };
         }
         total.insert(name, amount);
     }

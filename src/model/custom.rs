@@ -7,12 +7,22 @@ use crate::text::phrase;
 use crate::yaml::{Entry, Node};
 
 /// Their contents are schemas, records or other people's data.
-const OPAQUE: [&str; 8] =
-    ["status", "metadata", "openAPIV3Schema", "patchStrategicMerge", "pattern", "anyPattern", "data", "stringData"];
+const OPAQUE: [&str; 8] = [
+    "status",
+    "metadata",
+    "openAPIV3Schema",
+    "patchStrategicMerge",
+    "pattern",
+    "anyPattern",
+    "data",
+    "stringData",
+];
 
 pub fn blocks(id: &ObjectId, object: &Node) -> Vec<Workload> {
     let mut found = Vec::new();
-    search(object, object, &mut |template, spec| found.extend(block(id, object, template, spec)));
+    search(object, object, &mut |template, spec| {
+        found.extend(block(id, object, template, spec))
+    });
     found
 }
 
@@ -21,14 +31,24 @@ fn search<'a>(node: &'a Node, parent: &'a Node, visit: &mut impl FnMut(&'a Node,
         visit(parent, node);
     }
     let is_inside_block = |key: &str| schema::path_from_pod_spec(key).is_some();
-    let entries =
-        node.entries().iter().filter(|entry| !OPAQUE.contains(&entry.name()) && !is_inside_block(entry.name()));
-    entries.map(|entry| &entry.value).chain(node.items()).for_each(|child| search(child, node, visit));
+    let entries = node
+        .entries()
+        .iter()
+        .filter(|entry| !OPAQUE.contains(&entry.name()) && !is_inside_block(entry.name()));
+    entries
+        .map(|entry| &entry.value)
+        .chain(node.items())
+        .for_each(|child| search(child, node, visit));
 }
 
 fn block(id: &ObjectId, object: &Node, template: &Node, spec: &Node) -> Option<Workload> {
-    let is_pod_spec = spec.items_at(&["containers"]).iter().any(|container| container.get("image").is_some())
-        && template.get("spec").is_some_and(|ours| std::ptr::eq(ours, spec));
+    let is_pod_spec = spec
+        .items_at(&["containers"])
+        .iter()
+        .any(|container| container.get("image").is_some())
+        && template
+            .get("spec")
+            .is_some_and(|ours| std::ptr::eq(ours, spec));
     let core = Node::from_entries(core_entries(spec), &spec.span);
     if core.entries().is_empty() && !is_pod_spec {
         return None;
@@ -38,8 +58,13 @@ fn block(id: &ObjectId, object: &Node, template: &Node, spec: &Node) -> Option<W
         scheduling.faults.extend(stray::find(spec, spec));
     } else {
         // An operator may add fields of its own, turn values into strings, and fill in what is missing.
-        scheduling.faults.retain(|fault| !matches!(fault, Fault::UnknownField { meant: None, .. }));
-        scheduling.parts.iter_mut().for_each(|part| part.is_whole = false);
+        scheduling
+            .faults
+            .retain(|fault| !matches!(fault, Fault::UnknownField { meant: None, .. }));
+        scheduling
+            .parts
+            .iter_mut()
+            .for_each(|part| part.is_whole = false);
     }
     if core.entries().is_empty() && scheduling.faults.is_empty() {
         return None;
@@ -51,7 +76,11 @@ fn block(id: &ObjectId, object: &Node, template: &Node, spec: &Node) -> Option<W
         controller: Controller::Unknown,
         object: object.clone(),
         holder: spec.clone(),
-        template: if is_pod_spec { template.clone() } else { Node::map([], &spec.span) },
+        template: if is_pod_spec {
+            template.clone()
+        } else {
+            Node::map([], &spec.span)
+        },
         pod_spec: core,
         labels,
         replicas: Replicas::Unknown,
@@ -64,28 +93,55 @@ fn block(id: &ObjectId, object: &Node, template: &Node, spec: &Node) -> Option<W
 
 /// The entries of `map` that look like a pod's. Some operators have the three affinities without their parent.
 fn core_entries(map: &Node) -> Vec<Entry> {
-    let mut entries: Vec<Entry> = map.entries().iter().filter(|entry| has_core_shape(entry)).cloned().collect();
-    let bare: Vec<Entry> = map.entries().iter().filter(|entry| is_core_affinity(entry)).cloned().collect();
-    if let Some(first) = bare.first().filter(|_| !entries.iter().any(|entry| entry.name() == "affinity")) {
+    let mut entries: Vec<Entry> = map
+        .entries()
+        .iter()
+        .filter(|entry| has_core_shape(entry))
+        .cloned()
+        .collect();
+    let bare: Vec<Entry> = map
+        .entries()
+        .iter()
+        .filter(|entry| is_core_affinity(entry))
+        .cloned()
+        .collect();
+    if let Some(first) = bare
+        .first()
+        .filter(|_| !entries.iter().any(|entry| entry.name() == "affinity"))
+    {
         let mut key = first.key.clone();
         key.value = "affinity".into();
-        entries.push(Entry { value: Node::from_entries(bare, &key.span), key });
+        entries.push(Entry {
+            value: Node::from_entries(bare, &key.span),
+            key,
+        });
     }
     entries
 }
 
 fn has_core_shape(entry: &Entry) -> bool {
     let (fields, items) = (entry.value.entries(), entry.value.items());
-    let all_items_have =
-        |keys: &[&str]| !items.is_empty() && items.iter().all(|item| keys.iter().any(|key| item.get(key).is_some()));
+    let all_items_have = |keys: &[&str]| {
+        !items.is_empty()
+            && items
+                .iter()
+                .all(|item| keys.iter().any(|key| item.get(key).is_some()))
+    };
     match entry.name() {
         "affinity" => {
-            let is_empty =
-                |field: &Entry| field.value.is_null() || field.value.is_map() && field.value.entries().is_empty();
-            fields.iter().any(is_core_affinity) && fields.iter().all(|field| is_core_affinity(field) || is_empty(field))
+            let is_empty = |field: &Entry| {
+                field.value.is_null() || field.value.is_map() && field.value.entries().is_empty()
+            };
+            fields.iter().any(is_core_affinity)
+                && fields
+                    .iter()
+                    .all(|field| is_core_affinity(field) || is_empty(field))
         }
         "nodeSelector" => {
-            !fields.is_empty() && fields.iter().all(|field| field.value.is_scalar() && !field.value.is_null())
+            !fields.is_empty()
+                && fields
+                    .iter()
+                    .all(|field| field.value.is_scalar() && !field.value.is_null())
         }
         "tolerations" => all_items_have(&["key", "operator", "effect"]),
         "topologySpreadConstraints" => all_items_have(&["maxSkew", "topologyKey"]),
@@ -97,7 +153,8 @@ fn is_core_affinity(entry: &Entry) -> bool {
     let is_timing = |field: &Entry| {
         let key = field.name();
         !field.value.is_scalar()
-            && (key.contains("DuringScheduling") || phrase::closest(key, [REQUIRED, PREFERRED]).is_some())
+            && (key.contains("DuringScheduling")
+                || phrase::closest(key, [REQUIRED, PREFERRED]).is_some())
     };
     entry.value.entries().iter().any(is_timing)
         && (AFFINITIES.contains(&entry.name())

@@ -90,6 +90,9 @@ impl Part {
 
     /// The strings of a list field.
     pub fn texts(&self, key: &str) -> impl Iterator<Item = (&str, &Span)> {
-        self.node.items_at(&[key]).iter().filter_map(|item| Some((item.as_str()?, &item.span)))
+        self.node
+            .items_at(&[key])
+            .iter()
+            .filter_map(|item| Some((item.as_str()?, &item.span)))
     }
 }

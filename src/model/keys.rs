@@ -22,7 +22,15 @@ const ALIASES: [(&str, &str); 5] = [
     ("failure-domain.beta.kubernetes.io/zone", ZONE),
     ("failure-domain.beta.kubernetes.io/region", REGION),
 ];
-const WELL_KNOWN: [&str; 7] = [HOSTNAME, ZONE, REGION, OS, ARCH, INSTANCE_TYPE, CONTROL_PLANE];
+const WELL_KNOWN: [&str; 7] = [
+    HOSTNAME,
+    ZONE,
+    REGION,
+    OS,
+    ARCH,
+    INSTANCE_TYPE,
+    CONTROL_PLANE,
+];
 const PROVIDER_DOMAINS: [&str; 14] = [
     "eks.amazonaws.com",
     "k8s.aws",
@@ -41,22 +49,43 @@ const PROVIDER_DOMAINS: [&str; 14] = [
 ];
 
 pub fn canonical(key: &str) -> &str {
-    ALIASES.iter().find(|(old, _)| *old == key).map_or(key, |(_, new)| new)
+    ALIASES
+        .iter()
+        .find(|(old, _)| *old == key)
+        .map_or(key, |(_, new)| new)
 }
 
 pub fn successor(key: &str) -> Option<&str> {
-    if key == MASTER { Some(CONTROL_PLANE) } else { Some(canonical(key)).filter(|new| *new != key) }
+    if key == MASTER {
+        Some(CONTROL_PLANE)
+    } else {
+        Some(canonical(key)).filter(|new| *new != key)
+    }
 }
 
 /// Whether kubelets or clouds set this label, so that a shape's silence says nothing about it.
 pub fn is_set_by_platform(key: &str) -> bool {
     let is_provider = |prefix: &str| {
-        let is_under =
-            |domain: &&str| prefix.strip_suffix(*domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+        let is_under = |domain: &&str| {
+            prefix
+                .strip_suffix(*domain)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
         PROVIDER_DOMAINS.iter().any(is_under)
     };
-    [OS, ARCH, ZONE, REGION, INSTANCE_TYPE, "node.kubernetes.io/windows-build", "agentpool"].contains(&canonical(key))
-        || key.split_once('/').is_some_and(|(prefix, _)| is_provider(prefix))
+    [
+        OS,
+        ARCH,
+        ZONE,
+        REGION,
+        INSTANCE_TYPE,
+        "node.kubernetes.io/windows-build",
+        "agentpool",
+    ]
+    .contains(&canonical(key))
+        || key
+            .split_once('/')
+            .is_some_and(|(prefix, _)| is_provider(prefix))
 }
 
 /// The well-known key that this one is a slip for. Keys outside Kubernetes' own domains are the user's to define.
@@ -65,19 +94,37 @@ pub fn misspelling_of(key: &str) -> Option<&'static str> {
         return None;
     }
     let (prefix, name) = key.split_once('/')?;
-    let same_name =
-        WELL_KNOWN.into_iter().find(|known| known.split_once('/').is_some_and(|(_, theirs)| theirs == name));
-    let subdomain = prefix.strip_suffix("kubernetes.io").or_else(|| prefix.strip_suffix("k8s.io"));
-    let is_confused = ["", "topology.", "node.", "beta.", "failure-domain.", "failure-domain.beta.", "topology.beta."];
+    let same_name = WELL_KNOWN.into_iter().find(|known| {
+        known
+            .split_once('/')
+            .is_some_and(|(_, theirs)| theirs == name)
+    });
+    let subdomain = prefix
+        .strip_suffix("kubernetes.io")
+        .or_else(|| prefix.strip_suffix("k8s.io"));
+    let is_confused = [
+        "",
+        "topology.",
+        "node.",
+        "beta.",
+        "failure-domain.",
+        "failure-domain.beta.",
+        "topology.beta.",
+    ];
     if subdomain.is_some_and(|subdomain| is_confused.contains(&subdomain)) && same_name.is_some() {
         return same_name;
     }
     // A role can have any name, and `kubernetes.io/role` is real, so the name must itself be a near miss.
     let is_near = |known: &&str| {
-        known.split_once('/').is_some_and(|(their_prefix, their_name)| {
-            let is_name_near = name == their_name || strsim::osa_distance(&name.to_lowercase(), their_name) <= 1;
-            is_name_near && (prefix == their_prefix || phrase::typo_distance(prefix, their_prefix).is_some())
-        })
+        known
+            .split_once('/')
+            .is_some_and(|(their_prefix, their_name)| {
+                let is_name_near = name == their_name
+                    || strsim::osa_distance(&name.to_lowercase(), their_name) <= 1;
+                is_name_near
+                    && (prefix == their_prefix
+                        || phrase::typo_distance(prefix, their_prefix).is_some())
+            })
     };
     WELL_KNOWN.into_iter().find(is_near)
 }
@@ -107,15 +154,22 @@ mod tests {
 
     #[test]
     fn slips_are_told_from_custom_keys() {
-        for key in
-            ["k8s.io/hostname", "kubernetes.io/host-name", "topology.kubernetes.io/hostname", "kubernets.io/hostname"]
-        {
+        for key in [
+            "k8s.io/hostname",
+            "kubernetes.io/host-name",
+            "topology.kubernetes.io/hostname",
+            "kubernets.io/hostname",
+        ] {
             assert_eq!(misspelling_of(key), Some(HOSTNAME), "{key}");
         }
         assert_eq!(misspelling_of("failure-domain.k8s.io/zone"), Some(ZONE));
-        for key in
-            ["zone", "example.com/zone", "kubernetes.io/role", "topology.kubernetes.io/rack", "topology.gke.io/zone"]
-        {
+        for key in [
+            "zone",
+            "example.com/zone",
+            "kubernetes.io/role",
+            "topology.kubernetes.io/rack",
+            "topology.gke.io/zone",
+        ] {
             assert_eq!(misspelling_of(key), None, "{key}");
         }
     }

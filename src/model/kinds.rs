@@ -52,7 +52,11 @@ macro_rules! row {
     };
 }
 
-const RAY: &[&str] = &["ray.io/", "app.kubernetes.io/name", "app.kubernetes.io/created-by"];
+const RAY: &[&str] = &[
+    "ray.io/",
+    "app.kubernetes.io/name",
+    "app.kubernetes.io/created-by",
+];
 const KNATIVE: &[&str] = &["serving.knative.dev/", "service.istio.io/", "app"];
 const KEDA: &[&str] = &["scaledjob.keda.sh/", "app.kubernetes.io/"];
 
@@ -88,16 +92,29 @@ impl Kinds {
     pub fn rows(&self, group: &str, kind: &str) -> Vec<&Kind> {
         // The removed `extensions` group had the kinds that `apps` has now.
         let group = if group == "extensions" { "apps" } else { group };
-        let is_match = |row: &&Kind| row.kind == kind && row.group.as_deref().is_none_or(|ours| ours == group);
+        let is_match =
+            |row: &&Kind| row.kind == kind && row.group.as_deref().is_none_or(|ours| ours == group);
         let taught: Vec<&Kind> = self.0.iter().filter(is_match).collect();
-        if taught.is_empty() { TABLE.iter().filter(is_match).collect() } else { taught }
+        if taught.is_empty() {
+            TABLE.iter().filter(is_match).collect()
+        } else {
+            taught
+        }
     }
 }
 
 /// Every node at a path of the table.
 pub fn follow<'a>(root: &'a Node, path: &str) -> Vec<&'a Node> {
-    path.split('.').filter(|step| !step.is_empty()).fold(vec![root], |nodes, step| match step.strip_suffix("[]") {
-        Some(key) => nodes.into_iter().flat_map(|node| node.items_at(&[key])).collect(),
-        None => nodes.into_iter().filter_map(|node| node.get(step)).collect(),
-    })
+    path.split('.')
+        .filter(|step| !step.is_empty())
+        .fold(vec![root], |nodes, step| match step.strip_suffix("[]") {
+            Some(key) => nodes
+                .into_iter()
+                .flat_map(|node| node.items_at(&[key]))
+                .collect(),
+            None => nodes
+                .into_iter()
+                .filter_map(|node| node.get(step))
+                .collect(),
+        })
 }

@@ -21,8 +21,12 @@ mod workload;
 pub use containers::{Amounts, Containers, HostPort, add as add_amounts, is_extended_resource};
 pub use fault::{Fault, Mixup, Part, Role};
 pub use kinds::{Controller, Kind, Kinds};
-pub use object::{Contents, Operator as OperatorObject, api_group, group_of, is_builtin_group, object_id};
-pub use scheduling::{NodeTerm, PodSelection, PodTerm, Pull, Scheduling, Spread, Taint, Toleration};
+pub use object::{
+    Contents, Operator as OperatorObject, api_group, group_of, is_builtin_group, object_id,
+};
+pub use scheduling::{
+    NodeTerm, PodSelection, PodTerm, Pull, Scheduling, Spread, Taint, Toleration,
+};
 pub use selector::{Label, Labels, Operator, Requirement, Selector, contradiction};
 pub use strategy::{Portion, Strategy, Update};
 pub use support::{Allowance, Budget, RuntimeClass, Scaler, Support};

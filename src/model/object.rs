@@ -24,8 +24,14 @@ const PODLESS_GROUPS: [&str; 14] = [
     "bitnami.com",
     "networking.gke.io",
 ];
-const PODLESS_KINDS: [&str; 6] =
-    ["ServiceMonitor", "PodMonitor", "PrometheusRule", "Certificate", "Issuer", "PodMonitoring"];
+const PODLESS_KINDS: [&str; 6] = [
+    "ServiceMonitor",
+    "PodMonitor",
+    "PrometheusRule",
+    "Certificate",
+    "Issuer",
+    "PodMonitoring",
+];
 
 pub fn api_group(object: &Node) -> &str {
     group_of(object.str_at(&["apiVersion"]).unwrap_or(""))
@@ -42,11 +48,18 @@ pub fn is_builtin_group(group: &str) -> bool {
 /// `None` for what is not a Kubernetes object.
 pub fn object_id(object: &Node) -> Option<ObjectId> {
     object.get("apiVersion")?;
-    let field = |key: &str| object.at(&["metadata", key])?.scalar_text().filter(|text| !text.is_empty());
+    let field = |key: &str| {
+        object
+            .at(&["metadata", key])?
+            .scalar_text()
+            .filter(|text| !text.is_empty())
+    };
     Some(ObjectId {
         kind: object.get("kind")?.as_text()?.clone(),
         namespace: field("namespace"),
-        name: field("name").or_else(|| field("generateName")).unwrap_or_else(|| "(unnamed)".into()),
+        name: field("name")
+            .or_else(|| field("generateName"))
+            .unwrap_or_else(|| "(unnamed)".into()),
     })
 }
 
@@ -61,7 +74,9 @@ impl Operator {
     pub fn may_run_pods(group: &str, kind: &str) -> bool {
         !is_builtin_group(group)
             && !PODLESS_KINDS.contains(&kind)
-            && !PODLESS_GROUPS.iter().any(|podless| group.ends_with(podless))
+            && !PODLESS_GROUPS
+                .iter()
+                .any(|podless| group.ends_with(podless))
     }
 }
 
@@ -78,12 +93,18 @@ impl Contents {
         let Some(id) = object_id(object) else { return };
         let group = api_group(object);
         let rows = kinds.rows(group, &id.kind);
-        let mut workloads: Vec<Workload> = rows.iter().flat_map(|row| Workload::read(&id, object, row)).collect();
+        let mut workloads: Vec<Workload> = rows
+            .iter()
+            .flat_map(|row| Workload::read(&id, object, row))
+            .collect();
         if let Some(support) = Support::read(&id, group, object) {
             self.supports.push((id, support));
         } else if rows.is_empty() && Operator::may_run_pods(group, &id.kind) {
             workloads = custom::blocks(&id, object);
-            self.operators.push(Operator { group: group.into(), name: id.name });
+            self.operators.push(Operator {
+                group: group.into(),
+                name: id.name,
+            });
         }
         for mut workload in workloads {
             workload.is_partial |= is_partial;

@@ -4,8 +4,17 @@ use crate::yaml::Node;
 
 pub const ONE: u64 = 1000;
 const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-const DECIMAL: [(&str, i32); 9] =
-    [("n", -9), ("u", -6), ("m", -3), ("k", 3), ("M", 6), ("G", 9), ("T", 12), ("P", 15), ("E", 18)];
+const DECIMAL: [(&str, i32); 9] = [
+    ("n", -9),
+    ("u", -6),
+    ("m", -3),
+    ("k", 3),
+    ("M", 6),
+    ("G", 9),
+    ("T", 12),
+    ("P", 15),
+    ("E", 18),
+];
 
 pub fn read(node: &Node) -> Option<u64> {
     parse(node.scalar_text()?.trim())
@@ -14,7 +23,10 @@ pub fn read(node: &Node) -> Option<u64> {
 /// Rounds up, as Kubernetes does. Whole numbers throughout: `0.1` three times must fit `0.3`.
 pub fn parse(text: &str) -> Option<u64> {
     let text = text.strip_prefix('+').unwrap_or(text);
-    let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let (number, suffix) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len()),
+    );
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     let mut digits: u128 = [whole, fraction].concat().parse().ok()?;
     let mut exponent = 3 - i32::try_from(fraction.len()).ok()?;
@@ -26,7 +38,11 @@ pub fn parse(text: &str) -> Option<u64> {
         exponent = exponent.saturating_add(suffix.strip_prefix(['e', 'E'])?.parse().ok()?);
     }
     let scale = 10u128.saturating_pow(exponent.unsigned_abs());
-    let thousandths = if exponent < 0 { digits.div_ceil(scale) } else { digits.saturating_mul(scale) };
+    let thousandths = if exponent < 0 {
+        digits.div_ceil(scale)
+    } else {
+        digits.saturating_mul(scale)
+    };
     Some(u64::try_from(thousandths).unwrap_or(u64::MAX))
 }
 
@@ -36,9 +52,14 @@ pub fn show(thousandths: u64) -> String {
         return format!("{thousandths}m");
     }
     let whole = thousandths / ONE;
-    let unit =
-        BINARY.iter().enumerate().rev().find(|(index, _)| whole > 0 && whole.is_multiple_of(1 << (10 * (index + 1))));
-    unit.map_or(whole.to_string(), |(index, unit)| format!("{}{unit}", whole >> (10 * (index + 1))))
+    let unit = BINARY
+        .iter()
+        .enumerate()
+        .rev()
+        .find(|(index, _)| whole > 0 && whole.is_multiple_of(1 << (10 * (index + 1))));
+    unit.map_or(whole.to_string(), |(index, unit)| {
+        format!("{}{unit}", whole >> (10 * (index + 1)))
+    })
 }
 
 #[cfg(test)]
@@ -47,14 +68,23 @@ mod tests {
 
     #[test]
     fn every_notation_is_read_exactly() {
-        let cases =
-            [("0.1", 100), ("100m", 100), ("1.5Ki", 1_536_000), ("2e3", 2_000_000), ("1n", 1), ("9E", u64::MAX)];
+        let cases = [
+            ("0.1", 100),
+            ("100m", 100),
+            ("1.5Ki", 1_536_000),
+            ("2e3", 2_000_000),
+            ("1n", 1),
+            ("9E", u64::MAX),
+        ];
         for (text, thousandths) in cases {
             assert_eq!(parse(text), Some(thousandths), "{text}");
         }
         for text in ["", "1GB", "-1", "${CPU}", "1.2.3"] {
             assert_eq!(parse(text), None, "{text}");
         }
-        assert_eq!([show(1500), show(4000), show(parse("16Gi").unwrap())], ["1500m", "4", "16Gi"]);
+        assert_eq!(
+            [show(1500), show(4000), show(parse("16Gi").unwrap())],
+            ["1500m", "4", "16Gi"]
+        );
     }
 }

@@ -35,23 +35,37 @@ impl Scheduling {
     }
 
     pub fn selector_requirements(&self) -> &[Requirement] {
-        self.node_selector.as_ref().map_or(&[], |selector| &selector.requirements)
+        self.node_selector
+            .as_ref()
+            .map_or(&[], |selector| &selector.requirements)
     }
 
     pub fn required_terms(&self) -> &[NodeTerm] {
-        self.required_nodes.as_ref().map_or(&[], |terms| &terms.value)
+        self.required_nodes
+            .as_ref()
+            .map_or(&[], |terms| &terms.value)
     }
 
     pub fn hard_node_requirements(&self) -> impl Iterator<Item = &Requirement> {
-        self.selector_requirements().iter().chain(self.required_terms().iter().flat_map(|term| &term.requirements))
+        self.selector_requirements().iter().chain(
+            self.required_terms()
+                .iter()
+                .flat_map(|term| &term.requirements),
+        )
     }
 
     pub fn node_requirements(&self) -> impl Iterator<Item = &Requirement> {
-        self.hard_node_requirements().chain(self.preferred_nodes.iter().flat_map(|(_, term)| &term.requirements))
+        self.hard_node_requirements().chain(
+            self.preferred_nodes
+                .iter()
+                .flat_map(|(_, term)| &term.requirements),
+        )
     }
 
     pub fn required_pod_terms(&self, pull: Pull) -> impl Iterator<Item = &PodTerm> {
-        self.pod_terms.iter().filter(move |term| term.pull == pull && term.is_required())
+        self.pod_terms
+            .iter()
+            .filter(move |term| term.pull == pull && term.is_required())
     }
 
     pub fn hard_spreads(&self) -> impl Iterator<Item = &Spread> {
@@ -59,13 +73,18 @@ impl Scheduling {
     }
 
     pub fn pod_selections(&self) -> impl Iterator<Item = &PodSelection> {
-        self.pod_terms.iter().map(|term| &term.pods).chain(self.spreads.iter().map(|spread| &spread.pods))
+        self.pod_terms
+            .iter()
+            .map(|term| &term.pods)
+            .chain(self.spreads.iter().map(|spread| &spread.pods))
     }
 
     /// Every node label that is named, as a requirement or as a topology key.
     pub fn node_keys(&self) -> impl Iterator<Item = &Located<Text>> {
         let required = self.node_requirements().map(|requirement| &requirement.key);
-        required.chain(self.pod_selections().map(|pods| &pods.topology_key)).filter(|key| !key.is_empty())
+        required
+            .chain(self.pod_selections().map(|pods| &pods.topology_key))
+            .filter(|key| !key.is_empty())
     }
 }
 
@@ -133,7 +152,11 @@ impl Taint {
     pub const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 
     pub fn cordon() -> Taint {
-        Taint { key: super::keys::CORDON.into(), value: "".into(), effect: "NoSchedule".into() }
+        Taint {
+            key: super::keys::CORDON.into(),
+            value: "".into(),
+            effect: "NoSchedule".into(),
+        }
     }
 
     pub fn is_hard(&self) -> bool {
@@ -143,7 +166,14 @@ impl Taint {
 
 impl fmt::Display for Taint {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}{}{}:{}", self.key, if self.value.is_empty() { "" } else { "=" }, self.value, self.effect)
+        write!(
+            out,
+            "{}{}{}:{}",
+            self.key,
+            if self.value.is_empty() { "" } else { "=" },
+            self.value,
+            self.effect
+        )
     }
 }
 
@@ -168,12 +198,19 @@ impl Toleration {
     }
 
     pub fn tolerates(&self, taint: &Taint) -> Truth {
-        let Toleration::Of { key, value, effect, .. } = self else { return Truth::Maybe };
+        let Toleration::Of {
+            key, value, effect, ..
+        } = self
+        else {
+            return Truth::Maybe;
+        };
         let pairs = [
             (key.as_ref().map(|key| &key.value), &taint.key),
             (value.as_ref(), &taint.value),
             (effect.as_ref(), &taint.effect),
         ];
-        Truth::all(pairs.map(|(ours, theirs)| ours.map_or(Truth::Yes, |ours| Truth::equal(ours, theirs))))
+        Truth::all(
+            pairs.map(|(ours, theirs)| ours.map_or(Truth::Yes, |ours| Truth::equal(ours, theirs))),
+        )
     }
 }

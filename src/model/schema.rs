@@ -2,7 +2,12 @@
 
 pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 pub const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
-pub const BLOCKS: [&str; 4] = ["affinity", "nodeSelector", "tolerations", "topologySpreadConstraints"];
+pub const BLOCKS: [&str; 4] = [
+    "affinity",
+    "nodeSelector",
+    "tolerations",
+    "topologySpreadConstraints",
+];
 pub const AFFINITIES: [&str; 3] = ["nodeAffinity", "podAffinity", "podAntiAffinity"];
 pub const NODE_OPERATORS: [&str; 6] = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
 
@@ -38,7 +43,10 @@ pub struct Schema {
 
 impl Schema {
     pub fn field(&self, key: &str) -> Option<Type> {
-        self.fields.iter().find(|(name, _)| *name == key).map(|(_, expected)| *expected)
+        self.fields
+            .iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, expected)| *expected)
     }
 
     pub fn names(&self) -> Vec<&'static str> {
@@ -51,22 +59,49 @@ use Type::{Integer, Labels, Map, Maps, String, Strings};
 /// Only its scheduling blocks: new versions add other fields.
 pub const POD_SPEC: Schema = Schema {
     name: "the pod spec",
-    fields: &[("affinity", Map), ("nodeSelector", Labels), ("tolerations", Maps), ("topologySpreadConstraints", Maps)],
+    fields: &[
+        ("affinity", Map),
+        ("nodeSelector", Labels),
+        ("tolerations", Maps),
+        ("topologySpreadConstraints", Maps),
+    ],
 };
-pub const AFFINITY: Schema =
-    Schema { name: "`affinity`", fields: &[("nodeAffinity", Map), ("podAffinity", Map), ("podAntiAffinity", Map)] };
-pub const NODE_AFFINITY: Schema = Schema { name: "`nodeAffinity`", fields: &[(REQUIRED, Map), (PREFERRED, Maps)] };
-pub const POD_AFFINITY: Schema =
-    Schema { name: "`podAffinity` or `podAntiAffinity`", fields: &[(REQUIRED, Maps), (PREFERRED, Maps)] };
-pub const REQUIRED_NODES: Schema = Schema { name: "required node affinity", fields: &[("nodeSelectorTerms", Maps)] };
-pub const PREFERRED_NODES: Schema =
-    Schema { name: "a preferred node term", fields: &[("weight", Integer), ("preference", Map)] };
-pub const NODE_TERM: Schema =
-    Schema { name: "a node selector term", fields: &[("matchExpressions", Maps), ("matchFields", Maps)] };
-pub const EXPRESSION: Schema =
-    Schema { name: "a match expression", fields: &[("key", String), ("operator", String), ("values", Strings)] };
-pub const PREFERRED_PODS: Schema =
-    Schema { name: "a preferred pod term", fields: &[("weight", Integer), ("podAffinityTerm", Map)] };
+pub const AFFINITY: Schema = Schema {
+    name: "`affinity`",
+    fields: &[
+        ("nodeAffinity", Map),
+        ("podAffinity", Map),
+        ("podAntiAffinity", Map),
+    ],
+};
+pub const NODE_AFFINITY: Schema = Schema {
+    name: "`nodeAffinity`",
+    fields: &[(REQUIRED, Map), (PREFERRED, Maps)],
+};
+pub const POD_AFFINITY: Schema = Schema {
+    name: "`podAffinity` or `podAntiAffinity`",
+    fields: &[(REQUIRED, Maps), (PREFERRED, Maps)],
+};
+pub const REQUIRED_NODES: Schema = Schema {
+    name: "required node affinity",
+    fields: &[("nodeSelectorTerms", Maps)],
+};
+pub const PREFERRED_NODES: Schema = Schema {
+    name: "a preferred node term",
+    fields: &[("weight", Integer), ("preference", Map)],
+};
+pub const NODE_TERM: Schema = Schema {
+    name: "a node selector term",
+    fields: &[("matchExpressions", Maps), ("matchFields", Maps)],
+};
+pub const EXPRESSION: Schema = Schema {
+    name: "a match expression",
+    fields: &[("key", String), ("operator", String), ("values", Strings)],
+};
+pub const PREFERRED_PODS: Schema = Schema {
+    name: "a preferred pod term",
+    fields: &[("weight", Integer), ("podAffinityTerm", Map)],
+};
 pub const POD_TERM: Schema = Schema {
     name: "a pod affinity term",
     fields: &[
@@ -78,8 +113,10 @@ pub const POD_TERM: Schema = Schema {
         ("mismatchLabelKeys", Strings),
     ],
 };
-pub const LABEL_SELECTOR: Schema =
-    Schema { name: "a label selector", fields: &[("matchLabels", Labels), ("matchExpressions", Maps)] };
+pub const LABEL_SELECTOR: Schema = Schema {
+    name: "a label selector",
+    fields: &[("matchLabels", Labels), ("matchExpressions", Maps)],
+};
 pub const SPREAD: Schema = Schema {
     name: "a spread constraint",
     fields: &[
@@ -122,11 +159,20 @@ const ALL: [&Schema; 13] = [
 
 /// The places where a field of this name is at home.
 pub fn homes(key: &str) -> impl Iterator<Item = &'static Schema> {
-    ALL.into_iter().filter(move |schema| schema.field(key).is_some())
+    ALL.into_iter()
+        .filter(move |schema| schema.field(key).is_some())
 }
 
 /// The path from the pod spec, for a field that has only one.
 pub fn path_from_pod_spec(key: &str) -> Option<Vec<&'static str>> {
-    let block = BLOCKS.into_iter().find(|block| *block == key).map(|block| vec![block]);
-    block.or_else(|| AFFINITIES.into_iter().find(|name| *name == key).map(|name| vec!["affinity", name]))
+    let block = BLOCKS
+        .into_iter()
+        .find(|block| *block == key)
+        .map(|block| vec![block]);
+    block.or_else(|| {
+        AFFINITIES
+            .into_iter()
+            .find(|name| *name == key)
+            .map(|name| vec!["affinity", name])
+    })
 }

@@ -49,9 +49,13 @@ impl Labels {
     pub fn read(map: Option<&Node>) -> Labels {
         let label = |entry: &Entry| entry.value.scalar_text().map_or(Label::Unknown, Label::Is);
         let entries = map.map_or(&[][..], Node::entries);
-        let is_open = map.is_some_and(|map| !map.is_map()) || entries.iter().any(|entry| is_placeholder(entry.name()));
+        let is_open = map.is_some_and(|map| !map.is_map())
+            || entries.iter().any(|entry| is_placeholder(entry.name()));
         Labels {
-            entries: entries.iter().map(|entry| (entry.key.value.clone(), label(entry))).collect(),
+            entries: entries
+                .iter()
+                .map(|entry| (entry.key.value.clone(), label(entry)))
+                .collect(),
             hidden_prefixes: if is_open { Labels::ANY_KEY } else { &[] },
         }
     }
@@ -59,7 +63,13 @@ impl Labels {
     pub fn get(&self, key: &str) -> &Label {
         match self.entries.iter().find(|(ours, _)| &**ours == key) {
             Some((_, label)) => label,
-            None if self.hidden_prefixes.iter().any(|prefix| key.starts_with(prefix)) => &Label::Unknown,
+            None if self
+                .hidden_prefixes
+                .iter()
+                .any(|prefix| key.starts_with(prefix)) =>
+            {
+                &Label::Unknown
+            }
             None => &Label::Absent,
         }
     }
@@ -70,9 +80,13 @@ impl Labels {
     }
 
     pub fn written(&self) -> impl Iterator<Item = (&Text, &Text)> {
-        self.entries
-            .iter()
-            .filter_map(|(key, label)| if let Label::Is(value) = label { Some((key, value)) } else { None })
+        self.entries.iter().filter_map(|(key, label)| {
+            if let Label::Is(value) = label {
+                Some((key, value))
+            } else {
+                None
+            }
+        })
     }
 }
 
@@ -100,11 +114,19 @@ pub struct Requirement {
 
 impl Requirement {
     pub fn unknown(span: &Span) -> Requirement {
-        Requirement { key: Located::new("".into(), span), operator: Operator::Unknown, span: span.clone() }
+        Requirement {
+            key: Located::new("".into(), span),
+            operator: Operator::Unknown,
+            span: span.clone(),
+        }
     }
 
     pub fn equals(key: Located<Text>, value: Located<Text>) -> Requirement {
-        Requirement { span: key.span.through(&value.span), key, operator: Operator::In(vec![value]) }
+        Requirement {
+            span: key.span.through(&value.span),
+            key,
+            operator: Operator::In(vec![value]),
+        }
     }
 
     pub fn key(&self) -> &str {
@@ -112,7 +134,8 @@ impl Requirement {
     }
 
     pub fn is_unknown(&self) -> bool {
-        matches!(self.operator, Operator::Unknown) || self.values().iter().any(|value| is_placeholder(value))
+        matches!(self.operator, Operator::Unknown)
+            || self.values().iter().any(|value| is_placeholder(value))
     }
 
     pub fn values(&self) -> &[Located<Text>] {
@@ -124,7 +147,11 @@ impl Requirement {
 
     /// The values of an `In`.
     pub fn allowed(&self) -> Option<&[Located<Text>]> {
-        if let Operator::In(values) = &self.operator { Some(values) } else { None }
+        if let Operator::In(values) = &self.operator {
+            Some(values)
+        } else {
+            None
+        }
     }
 
     /// Whether only something that has the label can meet this.
@@ -134,8 +161,12 @@ impl Requirement {
 
     pub fn test(&self, label: &Label) -> Truth {
         if let Label::OneOf(choices) = label {
-            let answers = choices.iter().map(|choice| self.test(&Label::Is(choice.clone())));
-            return answers.reduce(|a, b| if a == b { a } else { Truth::Maybe }).unwrap_or(Truth::No);
+            let answers = choices
+                .iter()
+                .map(|choice| self.test(&Label::Is(choice.clone())));
+            return answers
+                .reduce(|a, b| if a == b { a } else { Truth::Maybe })
+                .unwrap_or(Truth::No);
         }
         let is_among = |values: &[Located<Text>]| match label {
             Label::Absent => Truth::No,
@@ -164,9 +195,18 @@ impl Requirement {
 impl fmt::Display for Requirement {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let key = phrase::clip(self.key());
-        let values = phrase::clip(&self.values().iter().map(|value| &*value.value).collect::<Vec<&str>>().join(", "));
+        let values = phrase::clip(
+            &self
+                .values()
+                .iter()
+                .map(|value| &*value.value)
+                .collect::<Vec<&str>>()
+                .join(", "),
+        );
         match &self.operator {
-            Operator::In(one) if one.len() == 1 && self.key() == keys::NODE_NAME => write!(out, "the name {values}"),
+            Operator::In(one) if one.len() == 1 && self.key() == keys::NODE_NAME => {
+                write!(out, "the name {values}")
+            }
             Operator::In(one) if one.len() == 1 => write!(out, "{key}={values}"),
             Operator::In(_) => write!(out, "{key} in ({values})"),
             Operator::NotIn(_) => write!(out, "{key} notin ({values})"),
@@ -174,7 +214,9 @@ impl fmt::Display for Requirement {
             Operator::DoesNotExist => write!(out, "!{key}"),
             Operator::Gt(bound) => write!(out, "{key}>{bound}"),
             Operator::Lt(bound) => write!(out, "{key}<{bound}"),
-            Operator::NotANumber(value) => write!(out, "{key} compared with {}", phrase::clip(value)),
+            Operator::NotANumber(value) => {
+                write!(out, "{key} compared with {}", phrase::clip(value))
+            }
         }
     }
 }
@@ -188,11 +230,18 @@ pub struct Selector {
 
 impl Selector {
     pub fn unknown(span: &Span) -> Selector {
-        Selector { requirements: vec![Requirement::unknown(span)], span: span.clone() }
+        Selector {
+            requirements: vec![Requirement::unknown(span)],
+            span: span.clone(),
+        }
     }
 
     pub fn matches(&self, labels: &Labels) -> Truth {
-        Truth::all(self.requirements.iter().map(|requirement| requirement.test(labels.get(requirement.key()))))
+        Truth::all(
+            self.requirements
+                .iter()
+                .map(|requirement| requirement.test(labels.get(requirement.key()))),
+        )
     }
 
     pub fn is_unknown(&self) -> bool {
@@ -202,21 +251,29 @@ impl Selector {
 
 impl fmt::Display for Selector {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut parts: Vec<String> = self.requirements.iter().map(Requirement::to_string).collect();
+        let mut parts: Vec<String> = self
+            .requirements
+            .iter()
+            .map(Requirement::to_string)
+            .collect();
         parts.sort();
         out.write_str(&parts.join(", "))
     }
 }
 
 /// The fewest requirements, all on one label, that nothing can meet together.
-pub fn contradiction<'a>(requirements: impl IntoIterator<Item = &'a Requirement>) -> Option<Vec<&'a Requirement>> {
+pub fn contradiction<'a>(
+    requirements: impl IntoIterator<Item = &'a Requirement>,
+) -> Option<Vec<&'a Requirement>> {
     /// Bounds the work on hostile input; fewer requirements can only hide a contradiction.
     const MOST_ON_A_KEY: usize = 16;
     let mut sorted: Vec<&Requirement> = requirements.into_iter().collect();
     sorted.sort_by_key(|requirement| keys::canonical(requirement.key()));
     let by_key = sorted.chunk_by(|a, b| keys::canonical(a.key()) == keys::canonical(b.key()));
-    let mut core =
-        by_key.map(|group| &group[..group.len().min(MOST_ON_A_KEY)]).find(|group| !can_hold(group))?.to_vec();
+    let mut core = by_key
+        .map(|group| &group[..group.len().min(MOST_ON_A_KEY)])
+        .find(|group| !can_hold(group))?
+        .to_vec();
     for index in (0..core.len()).rev() {
         let removed = core.remove(index);
         if can_hold(&core) {
@@ -228,19 +285,36 @@ pub fn contradiction<'a>(requirements: impl IntoIterator<Item = &'a Requirement>
 
 fn can_hold(group: &[&Requirement]) -> bool {
     // A label and its alias agree where a node has both, but a node may have only one of them.
-    let must_exist = |key: &str| group.iter().any(|other| other.key() == key && other.needs_label());
-    let binding: Vec<&Requirement> =
-        group.iter().copied().filter(|requirement| must_exist(requirement.key())).collect();
-    let holds = |label: Label| binding.iter().all(|requirement| requirement.test(&label).is_possible());
-    if let Some(values) =
-        binding.iter().filter(|requirement| !requirement.is_unknown()).find_map(|known| known.allowed())
+    let must_exist = |key: &str| {
+        group
+            .iter()
+            .any(|other| other.key() == key && other.needs_label())
+    };
+    let binding: Vec<&Requirement> = group
+        .iter()
+        .copied()
+        .filter(|requirement| must_exist(requirement.key()))
+        .collect();
+    let holds = |label: Label| {
+        binding
+            .iter()
+            .all(|requirement| requirement.test(&label).is_possible())
+    };
+    if let Some(values) = binding
+        .iter()
+        .filter(|requirement| !requirement.is_unknown())
+        .find_map(|known| known.allowed())
     {
-        return values.iter().any(|value| holds(Label::Is(value.value.clone())));
+        return values
+            .iter()
+            .any(|value| holds(Label::Is(value.value.clone())));
     }
     // No label is a negative number, and the leading zeros keep clear of any `NotIn`.
-    let above = binding.iter().filter_map(|requirement| match requirement.operator {
-        Operator::Gt(bound) => Some(bound.saturating_add(1)),
-        _ => None,
-    });
+    let above = binding
+        .iter()
+        .filter_map(|requirement| match requirement.operator {
+            Operator::Gt(bound) => Some(bound.saturating_add(1)),
+            _ => None,
+        });
     holds(Label::Is(format!("000{}", above.fold(0, i64::max)).into()))
 }

@@ -30,7 +30,8 @@ impl Portion {
         match self {
             Portion::Count(count) => count,
             Portion::Percent(percent) => {
-                u32::try_from((u64::from(total) * u64::from(percent) + carry) / 100).unwrap_or(u32::MAX)
+                u32::try_from((u64::from(total) * u64::from(percent) + carry) / 100)
+                    .unwrap_or(u32::MAX)
             }
         }
     }
@@ -66,26 +67,49 @@ impl Strategy {
             Controller::Deployment => ("strategy", "rollingUpdate", (quarter, quarter)),
             Controller::DeploymentConfig => ("strategy", "rollingParams", (quarter, quarter)),
             Controller::Rollout => ("strategy", "canary", (quarter, quarter)),
-            Controller::StatefulSet | Controller::DaemonSet => ("updateStrategy", "rollingUpdate", one_by_one),
-            Controller::Knative => return Strategy { update: Update::BlueGreen, span: None },
-            _ => return Strategy { update: Update::Never, span: None },
+            Controller::StatefulSet | Controller::DaemonSet => {
+                ("updateStrategy", "rollingUpdate", one_by_one)
+            }
+            Controller::Knative => {
+                return Strategy {
+                    update: Update::BlueGreen,
+                    span: None,
+                };
+            }
+            _ => {
+                return Strategy {
+                    update: Update::Never,
+                    span: None,
+                };
+            }
         };
         let strategy = holder.get(key);
         let entry = |name: &str| strategy?.get(parameters)?.entry(name);
-        let portion =
-            |name: &str, default: Portion| entry(name).map_or(Some(default), |entry| Portion::read(&entry.value));
+        let portion = |name: &str, default: Portion| {
+            entry(name).map_or(Some(default), |entry| Portion::read(&entry.value))
+        };
         let blue_green = strategy.and_then(|strategy| strategy.entry("blueGreen"));
         let update = match strategy.and_then(|strategy| strategy.str_at(&["type"])) {
             _ if blue_green.is_some() => Update::BlueGreen,
             _ if strategy.is_some_and(|strategy| !strategy.is_map()) => Update::Never,
             Some("Recreate") => Update::Recreate,
             None | Some("" | "RollingUpdate" | "Rolling") => {
-                let portions = portion("maxSurge", defaults.0).zip(portion("maxUnavailable", defaults.1));
-                portions.map_or(Update::Never, |(surge, unavailable)| Update::Rolling { surge, unavailable })
+                let portions =
+                    portion("maxSurge", defaults.0).zip(portion("maxUnavailable", defaults.1));
+                portions.map_or(Update::Never, |(surge, unavailable)| Update::Rolling {
+                    surge,
+                    unavailable,
+                })
             }
             Some(_) => Update::Never,
         };
-        Strategy { update, span: blue_green.or(entry("maxUnavailable")).or(entry("maxSurge")).map(Entry::span) }
+        Strategy {
+            update,
+            span: blue_green
+                .or(entry("maxUnavailable"))
+                .or(entry("maxSurge"))
+                .map(Entry::span),
+        }
     }
 }
 
@@ -94,7 +118,10 @@ impl Update {
     pub fn allowance(self, replicas: u32) -> (u32, u32) {
         match self {
             Update::Rolling { surge, unavailable } => {
-                match (surge.rounded_up(replicas), unavailable.rounded_down(replicas)) {
+                match (
+                    surge.rounded_up(replicas),
+                    unavailable.rounded_down(replicas),
+                ) {
                     (0, 0) => (0, 1),
                     (surge, unavailable) => (surge.min(replicas), unavailable.min(replicas)),
                 }

@@ -38,7 +38,9 @@ pub fn find(scope: &Node, pod_spec: &Node) -> Vec<Fault> {
 }
 
 fn search(node: &Node, name: &str, pod_spec: &Node, faults: &mut Vec<Fault>) {
-    node.items().iter().for_each(|item| search(item, name, pod_spec, faults));
+    node.items()
+        .iter()
+        .for_each(|item| search(item, name, pod_spec, faults));
     let is_pod_spec = std::ptr::eq(node, pod_spec);
     for entry in node.entries().iter().filter(|entry| !entry.value.is_null()) {
         let key = entry.name();
@@ -51,7 +53,11 @@ fn search(node: &Node, name: &str, pod_spec: &Node, faults: &mut Vec<Fault>) {
         }
         let path = schema::path_from_pod_spec(key);
         let is_free = FREE_FORM.contains(&name) && entry.value.is_scalar();
-        if !is_free && (path.is_some() || INNER_FIELDS.contains(&key) || is_pod_spec && is_selector_field(key)) {
+        if !is_free
+            && (path.is_some()
+                || INNER_FIELDS.contains(&key)
+                || is_pod_spec && is_selector_field(key))
+        {
             let found_in = match name {
                 _ if is_pod_spec => schema::POD_SPEC.name.to_owned(),
                 "containers" | "initContainers" => "a container".to_owned(),
@@ -60,7 +66,11 @@ fn search(node: &Node, name: &str, pod_spec: &Node, faults: &mut Vec<Fault>) {
                 _ => format!("`{}`", phrase::clip(name)),
             };
             let home = path.map(|path| (pod_spec.clone(), path));
-            faults.push(Fault::Misplaced { entry: entry.clone(), found_in, home });
+            faults.push(Fault::Misplaced {
+                entry: entry.clone(),
+                found_in,
+                home,
+            });
         } else if let Some(meant) = is_pod_spec.then(|| misspelt_block(entry)).flatten() {
             faults.push(Fault::UnknownField {
                 entry: entry.clone(),
@@ -81,9 +91,14 @@ fn is_selector_field(key: &str) -> bool {
 /// `Some(None)` for a name that is surely about scheduling, yet no slip for a field of the pod spec.
 fn misspelt_block(entry: &Entry) -> Option<Option<&'static str>> {
     let key = entry.name();
-    if entry.value.is_scalar() || ["containers", "initContainers", "volumes", "securityContext"].contains(&key) {
+    if entry.value.is_scalar()
+        || ["containers", "initContainers", "volumes", "securityContext"].contains(&key)
+    {
         return None;
     }
-    let is_affinity = phrase::closest(key, AFFINITIES).is_some() || key.to_lowercase().ends_with("antiaffinity");
-    phrase::closest(key, BLOCKS).map(Some).or(is_affinity.then_some(None))
+    let is_affinity =
+        phrase::closest(key, AFFINITIES).is_some() || key.to_lowercase().ends_with("antiaffinity");
+    phrase::closest(key, BLOCKS)
+        .map(Some)
+        .or(is_affinity.then_some(None))
 }

@@ -71,26 +71,44 @@ impl Support {
     ];
 
     pub fn scheduling(&self) -> Option<&Scheduling> {
-        if let Support::RuntimeClass(class) = self { Some(&class.scheduling) } else { None }
+        if let Support::RuntimeClass(class) = self {
+            Some(&class.scheduling)
+        } else {
+            None
+        }
     }
 
     pub fn read(id: &ObjectId, group: &str, object: &Node) -> Option<Support> {
         let spec = object.get("spec");
         match (group, &*id.kind) {
-            ("", "Namespace") => Some(Support::Namespace(Labels::read(object.at(&["metadata", "labels"])))),
-            ("autoscaling", "HorizontalPodAutoscaler") => scaler(id, spec?, "minReplicas", "maxReplicas"),
+            ("", "Namespace") => Some(Support::Namespace(Labels::read(
+                object.at(&["metadata", "labels"]),
+            ))),
+            ("autoscaling", "HorizontalPodAutoscaler") => {
+                scaler(id, spec?, "minReplicas", "maxReplicas")
+            }
             ("keda.sh", "ScaledObject") => scaler(id, spec?, "minReplicaCount", "maxReplicaCount"),
             ("policy", "PodDisruptionBudget") => budget(spec?),
             ("", "LimitRange") => {
-                let limits =
-                    spec?.items_at(&["limits"]).iter().filter(|limit| limit.str_at(&["type"]) == Some("Container"));
+                let limits = spec?
+                    .items_at(&["limits"])
+                    .iter()
+                    .filter(|limit| limit.str_at(&["type"]) == Some("Container"));
                 // Each of these is the default of the next.
-                let chain =
-                    |limit: &Node| ["min", "max", "default", "defaultRequest"].map(|key| amounts(limit.get(key)));
-                Some(Support::DefaultRequests(limits.flat_map(chain).flatten().collect()))
+                let chain = |limit: &Node| {
+                    ["min", "max", "default", "defaultRequest"].map(|key| amounts(limit.get(key)))
+                };
+                Some(Support::DefaultRequests(
+                    limits.flat_map(chain).flatten().collect(),
+                ))
             }
             ("node.k8s.io", "RuntimeClass") => Some(Support::RuntimeClass(RuntimeClass {
-                scheduling: Box::new(object.get("scheduling").map(decode::scheduling).unwrap_or_default()),
+                scheduling: Box::new(
+                    object
+                        .get("scheduling")
+                        .map(decode::scheduling)
+                        .unwrap_or_default(),
+                ),
                 overhead: amounts(object.at(&["overhead", "podFixed"])),
             })),
             ("scheduling.k8s.io", "PriorityClass") => Some(Support::PriorityClass {
@@ -107,22 +125,38 @@ fn scaler(id: &ObjectId, spec: &Node, min: &str, max: &str) -> Option<Support> {
     let target = spec.get("scaleTargetRef")?;
     let kind: Text = target.str_at(&["kind"]).unwrap_or("Deployment").into();
     let min = match Replicas::read(spec.get(min)) {
-        Replicas::Default if &*id.kind == "ScaledObject" => Replicas::Count(Located::new(0, &target.span.first_line())),
+        Replicas::Default if &*id.kind == "ScaledObject" => {
+            Replicas::Count(Located::new(0, &target.span.first_line()))
+        }
         given => given,
     };
     Some(Support::Scaler(Scaler {
-        target: ObjectId { kind, namespace: id.namespace.clone(), name: target.get("name")?.scalar_text()? },
+        target: ObjectId {
+            kind,
+            namespace: id.namespace.clone(),
+            name: target.get("name")?.scalar_text()?,
+        },
         min,
-        max: if let Replicas::Count(most) = Replicas::read(spec.get(max)) { Some(most) } else { None },
+        max: if let Replicas::Count(most) = Replicas::read(spec.get(max)) {
+            Some(most)
+        } else {
+            None
+        },
     }))
 }
 
 fn budget(spec: &Node) -> Option<Support> {
-    let entry = spec.entry("minAvailable").or(spec.entry("maxUnavailable"))?;
+    let entry = spec
+        .entry("minAvailable")
+        .or(spec.entry("maxUnavailable"))?;
     let allowance = match Portion::read(&entry.value) {
         Some(portion) if entry.name() == "minAvailable" => Allowance::MinAvailable(portion),
         Some(portion) => Allowance::MaxUnavailable(portion),
         None => Allowance::Unknown,
     };
-    Some(Support::Budget(Budget { selector: decode::selector(spec.entry("selector")?), allowance, span: entry.span() }))
+    Some(Support::Budget(Budget {
+        selector: decode::selector(spec.entry("selector")?),
+        allowance,
+        span: entry.span(),
+    }))
 }

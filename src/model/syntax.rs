@@ -5,7 +5,9 @@ use crate::yaml::placeholder::is_placeholder;
 pub fn label_key(key: &str) -> Option<&'static str> {
     let problem = match key.split_once('/') {
         Some((_, name)) if name.contains('/') => Some("a key has at most one `/`"),
-        Some((prefix, _)) if subdomain(prefix).is_some() => Some("the part before `/` must be a lower-case DNS name"),
+        Some((prefix, _)) if subdomain(prefix).is_some() => {
+            Some("the part before `/` must be a lower-case DNS name")
+        }
         Some((_, "")) => Some("the name after `/` is missing"),
         Some((_, name)) => label_value(name),
         None if key.is_empty() => Some("a key may not be empty"),
@@ -15,7 +17,10 @@ pub fn label_key(key: &str) -> Option<&'static str> {
 }
 
 pub fn label_value(value: &str) -> Option<&'static str> {
-    let problem = if !value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {
+    let problem = if !value
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    {
         Some("only letters, digits, `-`, `_` and `.` are allowed")
     } else if value.starts_with(['-', '_', '.']) || value.ends_with(['-', '_', '.']) {
         Some("it must start and end with a letter or digit")
@@ -40,5 +45,7 @@ fn is_dns_word(word: &str) -> bool {
     !word.is_empty()
         && !word.starts_with('-')
         && !word.ends_with('-')
-        && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
 }

@@ -14,7 +14,9 @@ impl Truth {
     pub fn all(answers: impl IntoIterator<Item = Truth>) -> Truth {
         answers
             .into_iter()
-            .try_fold(Truth::Yes, |all, one| (one != Truth::No).then(|| all.min(one)))
+            .try_fold(Truth::Yes, |all, one| {
+                (one != Truth::No).then(|| all.min(one))
+            })
             .unwrap_or(Truth::No)
     }
 

@@ -2,7 +2,8 @@
 
 use super::kinds::follow;
 use super::{
-    Controller, Kind, Label, Labels, Scheduling, Strategy, Toleration, api_group, decode, is_builtin_group, stray,
+    Controller, Kind, Label, Labels, Scheduling, Strategy, Toleration, api_group, decode,
+    is_builtin_group, stray,
 };
 use crate::finding::ObjectId;
 use crate::text::{Located, Span};
@@ -26,13 +27,24 @@ impl Replicas {
     }
 
     pub fn span(&self) -> Option<&Span> {
-        if let Replicas::Count(count) = self { Some(&count.span) } else { None }
+        if let Replicas::Count(count) = self {
+            Some(&count.span)
+        } else {
+            None
+        }
     }
 
     pub fn read(node: Option<&Node>) -> Replicas {
-        let Some(node) = node else { return Replicas::Default };
-        let count = node.as_int().filter(|&count| count >= 0).map(|count| u32::try_from(count).unwrap_or(u32::MAX));
-        count.map_or(Replicas::Unknown, |count| Replicas::Count(Located::new(count, &node.span)))
+        let Some(node) = node else {
+            return Replicas::Default;
+        };
+        let count = node
+            .as_int()
+            .filter(|&count| count >= 0)
+            .map(|count| u32::try_from(count).unwrap_or(u32::MAX));
+        count.map_or(Replicas::Unknown, |count| {
+            Replicas::Count(Located::new(count, &node.span))
+        })
     }
 }
 
@@ -63,18 +75,36 @@ impl Workload {
         for holder in follow(object, &row.holder) {
             for template in follow(holder, &row.template) {
                 found.extend(
-                    template.get("spec").map(|spec| Workload::of_template(id, object, row, holder, template, spec)),
+                    template
+                        .get("spec")
+                        .map(|spec| Workload::of_template(id, object, row, holder, template, spec)),
                 );
             }
         }
         found
     }
 
-    fn of_template(id: &ObjectId, object: &Node, row: &Kind, holder: &Node, template: &Node, spec: &Node) -> Workload {
+    fn of_template(
+        id: &ObjectId,
+        object: &Node,
+        row: &Kind,
+        holder: &Node,
+        template: &Node,
+        spec: &Node,
+    ) -> Workload {
         let mut scheduling = decode::scheduling(spec);
-        let strays = stray::find(if is_builtin_group(api_group(object)) { object } else { spec }, spec);
+        let strays = stray::find(
+            if is_builtin_group(api_group(object)) {
+                object
+            } else {
+                spec
+            },
+            spec,
+        );
         // A stray or misspelt block may hold the tolerations.
-        scheduling.tolerations.extend(strays.first().map(|_| Toleration::Unknown));
+        scheduling
+            .tolerations
+            .extend(strays.first().map(|_| Toleration::Unknown));
         scheduling.faults.extend(strays);
         let (replicas, max_replicas) = replicas(row, holder, template);
         Workload {
@@ -95,7 +125,12 @@ impl Workload {
 
     /// Where to point at the workload as a whole.
     pub fn span(&self) -> &Span {
-        &self.object.at(&["metadata", "name"]).or(self.object.get("kind")).unwrap_or(&self.object).span
+        &self
+            .object
+            .at(&["metadata", "name"])
+            .or(self.object.get("kind"))
+            .unwrap_or(&self.object)
+            .span
     }
 
     pub fn is_builtin(&self) -> bool {
@@ -116,13 +151,26 @@ impl Workload {
 
     /// Jobs, and the hooks of Helm and Argo CD.
     pub fn finishes(&self) -> bool {
-        let is_hook = ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| self.annotation(key).is_some());
-        let runs_once = matches!(self.pod_spec.str_at(&["restartPolicy"]), Some("Never" | "OnFailure"));
-        self.controller == Controller::Job || is_hook || self.controller == Controller::Pod && runs_once
+        let is_hook = ["helm.sh/hook", "argocd.argoproj.io/hook"]
+            .iter()
+            .any(|key| self.annotation(key).is_some());
+        let runs_once = matches!(
+            self.pod_spec.str_at(&["restartPolicy"]),
+            Some("Never" | "OnFailure")
+        );
+        self.controller == Controller::Job
+            || is_hook
+            || self.controller == Controller::Pod && runs_once
     }
 
     pub fn is_suspended(&self) -> bool {
-        [self.object.at(&["spec", "suspend"]), self.holder.get("suspend")].into_iter().flatten().any(Node::is_true)
+        [
+            self.object.at(&["spec", "suspend"]),
+            self.holder.get("suspend"),
+        ]
+        .into_iter()
+        .flatten()
+        .any(Node::is_true)
     }
 
     /// The label that tells one revision's pods from the next one's.
@@ -133,15 +181,26 @@ impl Workload {
     /// Whether it lacks what any whole workload has, as a Kustomize patch does.
     pub fn is_fragment(&self) -> bool {
         let containers = self.pod_spec.items_at(&["containers"]);
-        let has_image = containers.iter().any(|container| container.get("image").is_some());
-        let marks = [self.holder.get("selector"), self.template.at(&["metadata", "labels"])];
+        let has_image = containers
+            .iter()
+            .any(|container| container.get("image").is_some());
+        let marks = [
+            self.holder.get("selector"),
+            self.template.at(&["metadata", "labels"]),
+        ];
         match self.controller {
-            Controller::Deployment | Controller::StatefulSet | Controller::DaemonSet | Controller::ReplicaSet
+            Controller::Deployment
+            | Controller::StatefulSet
+            | Controller::DaemonSet
+            | Controller::ReplicaSet
                 if self.is_builtin() =>
             {
                 // Containers at the wrong level are a broken workload, not a patch.
-                let is_broken = marks.iter().all(Option::is_some) && !self.scheduling.faults.is_empty();
-                !is_broken && (containers.is_empty() || marks.iter().flatten().count() < if has_image { 1 } else { 2 })
+                let is_broken =
+                    marks.iter().all(Option::is_some) && !self.scheduling.faults.is_empty();
+                !is_broken
+                    && (containers.is_empty()
+                        || marks.iter().flatten().count() < if has_image { 1 } else { 2 })
             }
             Controller::Unknown => false,
             _ => containers.is_empty() || !has_image && self.is_builtin(),
@@ -151,12 +210,22 @@ impl Workload {
 
 fn replicas(row: &Kind, holder: &Node, template: &Node) -> (Replicas, Option<Located<u32>>) {
     let bound = |node: Option<&Node>| {
-        node.and_then(|node| Some(Located::new(node.scalar_text()?.parse::<u32>().ok()?, &node.span)))
+        node.and_then(|node| {
+            Some(Located::new(
+                node.scalar_text()?.parse::<u32>().ok()?,
+                &node.span,
+            ))
+        })
     };
     if row.controller == Controller::Knative {
         let scale = |names: [&str; 2]| {
-            let annotation =
-                |name: &&str| template.at(&["metadata", "annotations", &format!("autoscaling.knative.dev/{name}")]);
+            let annotation = |name: &&str| {
+                template.at(&[
+                    "metadata",
+                    "annotations",
+                    &format!("autoscaling.knative.dev/{name}"),
+                ])
+            };
             bound(names.iter().find_map(annotation)).filter(|count| count.value > 0)
         };
         return (
@@ -168,7 +237,11 @@ fn replicas(row: &Kind, holder: &Node, template: &Node) -> (Replicas, Option<Loc
     for path in row.counts.iter() {
         let mut factor = Replicas::read(follow(holder, path).first().copied());
         if let Some(prefix) = path.strip_suffix("parallelism") {
-            factor = match Replicas::read(follow(holder, &format!("{prefix}completions")).first().copied()) {
+            factor = match Replicas::read(
+                follow(holder, &format!("{prefix}completions"))
+                    .first()
+                    .copied(),
+            ) {
                 Replicas::Count(most) if factor.count().is_some_and(|count| most.value < count) => {
                     Replicas::Count(most)
                 }
@@ -185,7 +258,10 @@ fn replicas(row: &Kind, holder: &Node, template: &Node) -> (Replicas, Option<Loc
         };
     }
     // Ray writes the largest integer for "no limit".
-    (product, bound(holder.get("maxReplicas")).filter(|most| most.value < i32::MAX as u32))
+    (
+        product,
+        bound(holder.get("maxReplicas")).filter(|most| most.value < i32::MAX as u32),
+    )
 }
 
 fn revision_label(controller: Controller) -> Option<&'static str> {
@@ -205,18 +281,39 @@ fn pod_labels(id: &ObjectId, row: &Kind, holder: &Node, template: &Node) -> Labe
         labels.hidden_prefixes = row.added_labels;
     }
     let name = Label::Is(id.name.clone());
-    let mut add = |keys: &[&str], label: Label| keys.iter().for_each(|key| labels.set(key, label.clone()));
+    let mut add =
+        |keys: &[&str], label: Label| keys.iter().for_each(|key| labels.set(key, label.clone()));
     add(revision_label(row.controller).as_slice(), Label::Revision);
     match row.controller {
-        Controller::StatefulSet => {
-            add(&["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"], Label::Unique)
-        }
+        Controller::StatefulSet => add(
+            &[
+                "statefulset.kubernetes.io/pod-name",
+                "apps.kubernetes.io/pod-index",
+            ],
+            Label::Unique,
+        ),
         Controller::DaemonSet => add(&["pod-template-generation"], Label::Any),
         Controller::DeploymentConfig => add(&["deploymentconfig"], name),
-        Controller::Knative => add(&["serving.knative.dev/service", "serving.knative.dev/configuration"], name),
+        Controller::Knative => add(
+            &[
+                "serving.knative.dev/service",
+                "serving.knative.dev/configuration",
+            ],
+            name,
+        ),
         Controller::Job if !holder.get("manualSelector").is_some_and(Node::is_true) => {
-            add(&["job-name", "batch.kubernetes.io/job-name"], if &*id.kind == "Job" { name } else { Label::Revision });
-            add(&["controller-uid", "batch.kubernetes.io/controller-uid"], Label::Revision);
+            add(
+                &["job-name", "batch.kubernetes.io/job-name"],
+                if &*id.kind == "Job" {
+                    name
+                } else {
+                    Label::Revision
+                },
+            );
+            add(
+                &["controller-uid", "batch.kubernetes.io/controller-uid"],
+                Label::Revision,
+            );
             if holder.str_at(&["completionMode"]) == Some("Indexed") || &*id.kind == "JobSet" {
                 add(&["batch.kubernetes.io/job-completion-index"], Label::Unique);
             }

@@ -8,19 +8,38 @@ use crate::model::{Amounts, Containers, Support, Workload};
 use crate::sources::Gathered;
 use crate::yaml::Node;
 
-const POD_FIELDS: [&str; 5] = ["nodeName", "schedulerName", "priorityClassName", "runtimeClassName", "hostNetwork"];
-const HOLDER_FIELDS: [&str; 6] = ["replicas", "selector", "strategy", "updateStrategy", "parallelism", "completions"];
+const POD_FIELDS: [&str; 5] = [
+    "nodeName",
+    "schedulerName",
+    "priorityClassName",
+    "runtimeClassName",
+    "hostNetwork",
+];
+const HOLDER_FIELDS: [&str; 6] = [
+    "replicas",
+    "selector",
+    "strategy",
+    "updateStrategy",
+    "parallelism",
+    "completions",
+];
 
 pub fn dump(gathered: &Gathered) -> String {
     let contents = || gathered.sources.iter().map(|source| &source.contents);
-    let workloads = contents().flat_map(|contents| &contents.workloads).map(|one| workload(one));
-    let supports = contents().flat_map(|contents| &contents.supports).filter_map(|(id, support)| match support {
-        Support::Scaler(scaler) => {
-            Some(json!({"id": id.path(), "target": scaler.target.path(), "min": scaler.min.count()}))
-        }
-        Support::Budget(budget) => Some(json!({"id": id.path(), "selector": budget.selector.to_string()})),
-        _ => None,
-    });
+    let workloads = contents()
+        .flat_map(|contents| &contents.workloads)
+        .map(|one| workload(one));
+    let supports = contents()
+        .flat_map(|contents| &contents.supports)
+        .filter_map(|(id, support)| match support {
+            Support::Scaler(scaler) => Some(
+                json!({"id": id.path(), "target": scaler.target.path(), "min": scaler.min.count()}),
+            ),
+            Support::Budget(budget) => {
+                Some(json!({"id": id.path(), "selector": budget.selector.to_string()}))
+            }
+            _ => None,
+        });
     let gaps = gathered
         .skipped
         .iter()
@@ -33,11 +52,17 @@ pub fn dump(gathered: &Gathered) -> String {
 
 fn workload(workload: &Workload) -> Value {
     let pick = |map: &Node, keys: &[&str]| {
-        keys.iter().filter_map(|key| Some((key.to_string(), map.get(key)?.to_json()))).collect::<Map<String, Value>>()
+        keys.iter()
+            .filter_map(|key| Some((key.to_string(), map.get(key)?.to_json())))
+            .collect::<Map<String, Value>>()
     };
     let labels = |holder: &Node| holder.at(&["metadata", "labels"]).map(Node::to_json);
     let containers = Containers(&workload.pod_spec);
-    let mut ports: Vec<String> = containers.host_ports().iter().map(ToString::to_string).collect();
+    let mut ports: Vec<String> = containers
+        .host_ports()
+        .iter()
+        .map(ToString::to_string)
+        .collect();
     ports.sort();
     json!({
         "id": workload.id.path(),

@@ -10,12 +10,20 @@ pub fn is_unsafe(character: char) -> bool {
 pub fn line(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_unsafe(character) { safe.extend(character.escape_default()) } else { safe.push(character) }
+        if is_unsafe(character) {
+            safe.extend(character.escape_default())
+        } else {
+            safe.push(character)
+        }
     }
     if safe.trim_start().starts_with("::") {
         safe = safe.replacen("::", "\\::", 1);
     }
-    if safe.contains("##") { safe.replace("##[", "#+[").replace("##vso[", "#+vso[") } else { safe }
+    if safe.contains("##") {
+        safe.replace("##[", "#+[").replace("##vso[", "#+vso[")
+    } else {
+        safe
+    }
 }
 
 /// One line of Markdown, in which nothing is markup, HTML, a link or a mention.
@@ -42,13 +50,19 @@ pub fn json(value: &serde_json::Value) -> String {
     let escaped = match text.contains(is_raw) {
         true => text
             .chars()
-            .map(
-                |character| {
-                    if is_raw(character) { format!("\\u{:04x}", character as u32) } else { character.to_string() }
-                },
-            )
+            .map(|character| {
+                if is_raw(character) {
+                    format!("\\u{:04x}", character as u32)
+                } else {
+                    character.to_string()
+                }
+            })
             .collect(),
         false => text,
     };
-    if escaped.contains("##[") { escaped.replace("##[", "##\\u005b") } else { escaped }
+    if escaped.contains("##[") {
+        escaped.replace("##[", "##\\u005b")
+    } else {
+        escaped
+    }
 }

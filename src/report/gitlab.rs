@@ -12,7 +12,11 @@ use crate::finding::{Finding, Report, Severity};
 pub fn fingerprints(report: &Report) -> Vec<String> {
     let mut seen: HashMap<String, usize> = HashMap::new();
     let fingerprint = |finding: &Finding| {
-        let workload = finding.workload.as_ref().map(|id| id.path()).unwrap_or_default();
+        let workload = finding
+            .workload
+            .as_ref()
+            .map(|id| id.path())
+            .unwrap_or_default();
         let identity = [
             finding.rule,
             &finding.primary.span.file.path,
@@ -21,8 +25,15 @@ pub fn fingerprints(report: &Report) -> Vec<String> {
             finding.cluster.as_deref().unwrap_or(""),
         ]
         .join("\0");
-        let repeats = *seen.entry(identity.clone()).and_modify(|repeats| *repeats += 1).or_default();
-        Sha256::digest(format!("{identity}\0{repeats}")).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+        let repeats = *seen
+            .entry(identity.clone())
+            .and_modify(|repeats| *repeats += 1)
+            .or_default();
+        Sha256::digest(format!("{identity}\0{repeats}"))
+            .iter()
+            .take(16)
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
     };
     report.findings.iter().map(fingerprint).collect()
 }
@@ -43,5 +54,12 @@ pub fn render(report: &Report) -> String {
             "location": {"path": span.file.path, "lines": {"begin": span.line()}},
         })
     };
-    escape::json(&report.findings.iter().zip(fingerprints(report)).map(issue).collect::<Value>())
+    escape::json(
+        &report
+            .findings
+            .iter()
+            .zip(fingerprints(report))
+            .map(issue)
+            .collect::<Value>(),
+    )
 }

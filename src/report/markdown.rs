@@ -9,13 +9,18 @@ const MOST_BYTES: usize = 1_000_000;
 
 pub fn render(report: &Report) -> String {
     let mut text = "## afflint\n\n".to_owned();
-    summary(report, false).iter().rev().for_each(|line| text.extend(["- ", &markdown(line), "\n"]));
+    summary(report, false)
+        .iter()
+        .rev()
+        .for_each(|line| text.extend(["- ", &markdown(line), "\n"]));
     if !report.findings.is_empty() {
         text.push_str("\n| Severity | Rule | Place | Finding |\n|---|---|---|---|\n");
     }
     for (index, finding) in worst_first(report).into_iter().enumerate() {
-        let (place, help) =
-            (markdown(&finding.primary.span.to_string()), markdown(finding.help.lines().next().unwrap_or("")));
+        let (place, help) = (
+            markdown(&finding.primary.span.to_string()),
+            markdown(finding.help.lines().next().unwrap_or("")),
+        );
         let row = format!(
             "| {} | `{}` | {place} | {}<br>{help} |\n",
             finding.severity.name(),
@@ -23,7 +28,11 @@ pub fn render(report: &Report) -> String {
             markdown(&finding.message)
         );
         if text.len() + row.len() > MOST_BYTES {
-            return text + &format!("\n{} more do not fit here; the log has them.\n", report.findings.len() - index);
+            return text
+                + &format!(
+                    "\n{} more do not fit here; the log has them.\n",
+                    report.findings.len() - index
+                );
         }
         text.push_str(&row);
     }

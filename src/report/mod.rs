@@ -44,7 +44,10 @@ impl Format {
     ];
 
     pub fn from_name(name: &str) -> Option<Format> {
-        Format::NAMED.iter().find(|(known, _)| *known == name).map(|(_, format)| *format)
+        Format::NAMED
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, format)| *format)
     }
 }
 
@@ -57,7 +60,11 @@ pub struct Style {
 pub fn render(report: &Report, format: Format, style: Style, workspace: &Workspace) -> String {
     match format {
         Format::Pretty => pretty::render(report, style),
-        Format::Short => report.findings.iter().map(|finding| pretty::one_line(finding, false) + "\n").collect(),
+        Format::Short => report
+            .findings
+            .iter()
+            .map(|finding| pretty::one_line(finding, false) + "\n")
+            .collect(),
         Format::Json => json::render(report),
         Format::Sarif => sarif::render(report, workspace),
         Format::Github => github::render(report),
@@ -79,7 +86,15 @@ fn explanation(finding: &Finding) -> Vec<String> {
         .map(|(index, line)| format!("{}{line}", if index == 0 { "help: " } else { "      " }));
     lines.extend(help);
     lines.extend(finding.fix.as_ref().map(|fix| {
-        format!("fix: `--fix{}` will {}", if fix.safety == Safety::Safe { "" } else { " --unsafe-fixes" }, fix.title)
+        format!(
+            "fix: `--fix{}` will {}",
+            if fix.safety == Safety::Safe {
+                ""
+            } else {
+                " --unsafe-fixes"
+            },
+            fix.title
+        )
     }));
     lines
 }
@@ -87,6 +102,11 @@ fn explanation(finding: &Finding) -> Vec<String> {
 /// For formats of which readers show only the first few.
 fn worst_first(report: &Report) -> Vec<&Finding> {
     let mut findings: Vec<&Finding> = report.findings.iter().collect();
-    findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), finding.primary.span.file.is_generated()));
+    findings.sort_by_key(|finding| {
+        (
+            std::cmp::Reverse(finding.severity),
+            finding.primary.span.file.is_generated(),
+        )
+    });
     findings
 }

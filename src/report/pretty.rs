@@ -10,13 +10,19 @@ use crate::finding::{Finding, Report, Severity};
 use crate::text::phrase;
 
 fn heading(severity: Severity, rule: Option<&str>, has_colour: bool) -> String {
-    let text = rule.map_or(severity.name().to_owned(), |rule| format!("{}[{rule}]", severity.name()));
+    let text = rule.map_or(severity.name().to_owned(), |rule| {
+        format!("{}[{rule}]", severity.name())
+    });
     let colour = match severity {
         Severity::Error => 31,
         Severity::Warning => 33,
         Severity::Note => 36,
     };
-    if has_colour { format!("\u{1b}[1;{colour}m{text}\u{1b}[0m") } else { text }
+    if has_colour {
+        format!("\u{1b}[1;{colour}m{text}\u{1b}[0m")
+    } else {
+        text
+    }
 }
 
 pub fn one_line(finding: &Finding, has_colour: bool) -> String {
@@ -29,9 +35,15 @@ pub fn one_line(finding: &Finding, has_colour: bool) -> String {
 }
 
 fn in_full(finding: &Finding, rule: Option<&str>, painter: &Painter, has_colour: bool) -> String {
-    let mut text = format!("{}: {}\n", heading(finding.severity, rule, has_colour), escape::line(&finding.message));
+    let mut text = format!(
+        "{}: {}\n",
+        heading(finding.severity, rule, has_colour),
+        escape::line(&finding.message)
+    );
     painter.draw(finding, &mut text);
-    explanation(finding).iter().for_each(|line| text.extend(["  ", &escape::line(line), "\n"]));
+    explanation(finding)
+        .iter()
+        .for_each(|line| text.extend(["  ", &escape::line(line), "\n"]));
     text
 }
 
@@ -42,7 +54,11 @@ pub fn render(report: &Report, style: Style) -> String {
     let is_brief = |finding: &Finding| finding.severity == Severity::Note && !style.is_verbose;
     let show = |painter: &mut Painter, (finding, copies): &(&Finding, Vec<&Finding>)| {
         if is_brief(finding) {
-            let more = if copies.is_empty() { String::new() } else { format!(" (and {} like it)", copies.len()) };
+            let more = if copies.is_empty() {
+                String::new()
+            } else {
+                format!(" (and {} like it)", copies.len())
+            };
             return one_line(finding, style.has_colour) + &more + "\n";
         }
         let mut text = in_full(finding, Some(finding.rule), painter, style.has_colour);
@@ -53,25 +69,40 @@ pub fn render(report: &Report, style: Style) -> String {
                 copies.len() + 1
             ));
             let shown = if style.is_verbose { copies.len() } else { 3 };
-            copies
-                .iter()
-                .take(shown)
-                .for_each(|copy| text.extend(["    ", &escape::line(&copy.primary.span.to_string()), "\n"]));
-            text.push_str(if copies.len() > shown { "    … `--verbose` lists them all\n" } else { "" });
+            copies.iter().take(shown).for_each(|copy| {
+                text.extend(["    ", &escape::line(&copy.primary.span.to_string()), "\n"])
+            });
+            text.push_str(if copies.len() > shown {
+                "    … `--verbose` lists them all\n"
+            } else {
+                ""
+            });
         }
         text + "\n"
     };
-    let mut parts: Vec<String> = groups.par_iter().map_init(|| Painter::new(style.has_colour), show).collect();
-    let brief = groups.iter().filter(|(finding, _)| is_brief(finding)).count();
+    let mut parts: Vec<String> = groups
+        .par_iter()
+        .map_init(|| Painter::new(style.has_colour), show)
+        .collect();
+    let brief = groups
+        .iter()
+        .filter(|(finding, _)| is_brief(finding))
+        .count();
     parts.insert(brief, if brief > 0 { "\n" } else { "" }.to_owned());
     parts.concat()
 }
 
 pub fn fatal(fatal: Fatal, has_colour: bool) -> String {
     match fatal {
-        Fatal::Located(error) => in_full(&error.into(), None, &Painter::new(has_colour), has_colour),
+        Fatal::Located(error) => {
+            in_full(&error.into(), None, &Painter::new(has_colour), has_colour)
+        }
         Fatal::Plain(message) => {
-            format!("{}: {}\n", heading(Severity::Error, None, has_colour), escape::line(&message))
+            format!(
+                "{}: {}\n",
+                heading(Severity::Error, None, has_colour),
+                escape::line(&message)
+            )
         }
     }
 }

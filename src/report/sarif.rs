@@ -44,8 +44,12 @@ fn rule(rule: &Rule) -> Value {
 
 /// In a SARIF message, brackets make links and braces make placeholders.
 fn message(text: &str) -> Value {
-    let escaped =
-        text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
+    let escaped = text
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}");
     json!({"text": escaped})
 }
 
@@ -82,10 +86,15 @@ fn result(finding: &Finding, fingerprint: String, planner: &mut Planner) -> Valu
         "relatedLocations": related.collect::<Value>(),
         "partialFingerprints": {"afflint/v1": fingerprint},
     });
-    if let Some((fix, (file, edits))) = finding.fix.as_ref().and_then(|fix| Some((fix, planner.plan(fix)?))) {
+    if let Some((fix, (file, edits))) = finding
+        .fix
+        .as_ref()
+        .and_then(|fix| Some((fix, planner.plan(fix)?)))
+    {
         let replacement = |edit: Edit| json!({"deletedRegion": region(&Span::new(&file, edit.range)), "insertedContent": {"text": edit.text}});
         let change = json!({"artifactLocation": artifact(&file.path), "replacements": edits.into_iter().map(replacement).collect::<Value>()});
-        result["fixes"] = json!([{"description": message(&fix.title), "artifactChanges": [change]}]);
+        result["fixes"] =
+            json!([{"description": message(&fix.title), "artifactChanges": [change]}]);
     }
     result
 }

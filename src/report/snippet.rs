@@ -4,8 +4,8 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use miette::{
-    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
-    SourceSpan, SpanContents,
+    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError,
+    MietteSpanContents, SourceCode, SourceSpan, SpanContents,
 };
 
 use super::escape;
@@ -48,7 +48,13 @@ impl SourceCode for Line {
         _: usize,
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
         let whole = (0, self.text.len()).into();
-        Ok(Box::new(MietteSpanContents::new(self.text.as_bytes(), whole, self.number - 1, 0, 1)))
+        Ok(Box::new(MietteSpanContents::new(
+            self.text.as_bytes(),
+            whole,
+            self.number - 1,
+            0,
+            1,
+        )))
     }
 }
 
@@ -56,7 +62,11 @@ pub struct Painter(GraphicalReportHandler);
 
 impl Painter {
     pub fn new(has_colour: bool) -> Painter {
-        let theme = if has_colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+        let theme = if has_colour {
+            GraphicalTheme::unicode()
+        } else {
+            GraphicalTheme::unicode_nocolor()
+        };
         Painter(
             GraphicalReportHandler::new_themed(theme)
                 .with_context_lines(0)
@@ -77,22 +87,37 @@ impl Painter {
                 && b.span.range().start < a.span.range().end + MARGIN
         };
         let digits = |span: &Span| span.line().to_string().len();
-        let gutter = labels.iter().map(|label| digits(&label.span)).max().unwrap_or(0);
+        let gutter = labels
+            .iter()
+            .map(|label| digits(&label.span))
+            .max()
+            .unwrap_or(0);
         let (margin, mut last_path) = (" ".repeat(gutter + 2), None);
         for group in labels.chunk_by(is_near) {
             let span = &group[0].span;
             // The header names the place to edit, though an earlier line may be drawn first.
-            let named = if span.file.path == primary.file.path { primary } else { span };
+            let named = if span.file.path == primary.file.path {
+                primary
+            } else {
+                span
+            };
             let is_hidden = finding.effect == Effect::Unreadable && is_in_secret(span);
             let mut drawn = String::new();
             // miette is not ours; a panic in it must cost this snippet only.
-            _ = catch_unwind(AssertUnwindSafe(|| self.0.render_report(&mut drawn, &line(group, is_hidden))));
-            let mut lines: Vec<&str> = drawn.lines().skip_while(|line| !line.contains('╭')).collect();
+            _ = catch_unwind(AssertUnwindSafe(|| {
+                self.0.render_report(&mut drawn, &line(group, is_hidden))
+            }));
+            let mut lines: Vec<&str> = drawn
+                .lines()
+                .skip_while(|line| !line.contains('╭'))
+                .collect();
             lines.pop();
             if last_path.replace(&span.file.path) != Some(&span.file.path) {
                 out.extend([&margin, "╭─[", &escape::line(&named.to_string()), "]\n"]);
             }
-            lines.iter().skip(1).for_each(|line| out.extend([&margin[..gutter - digits(span)], line.trim_end(), "\n"]));
+            lines.iter().skip(1).for_each(|line| {
+                out.extend([&margin[..gutter - digits(span)], line.trim_end(), "\n"])
+            });
         }
         out.extend([&margin, "╰────\n"]);
     }
@@ -101,12 +126,17 @@ impl Painter {
 /// Whether the document around `span` may be a Secret, or generate one.
 fn is_in_secret(span: &Span) -> bool {
     let (text, at) = (&span.file.text, span.range().start);
-    let document =
-        &text[text[..at].rfind("\n---").unwrap_or(0)..text[at..].find("\n---").map_or(text.len(), |end| at + end)];
-    let is_kind =
-        |(found, _): (usize, &str)| document[..found].trim_end_matches([' ', '\t', '"', '\'', ':']).ends_with("kind");
+    let document = &text[text[..at].rfind("\n---").unwrap_or(0)
+        ..text[at..].find("\n---").map_or(text.len(), |end| at + end)];
+    let is_kind = |(found, _): (usize, &str)| {
+        document[..found]
+            .trim_end_matches([' ', '\t', '"', '\'', ':'])
+            .ends_with("kind")
+    };
     document.match_indices("Secret").any(is_kind)
-        || ["secretGenerator", "stringData"].iter().any(|word| document.contains(word))
+        || ["secretGenerator", "stringData"]
+            .iter()
+            .any(|word| document.contains(word))
 }
 
 fn line(labels: &[&Label], is_hidden: bool) -> Line {
@@ -114,21 +144,37 @@ fn line(labels: &[&Label], is_hidden: bool) -> Line {
     let whole = file.line_range(first.line());
     let last_end = labels
         .iter()
-        .map(|label| label.span.range().end.min(label.span.range().start + MARGIN))
+        .map(|label| {
+            label
+                .span
+                .range()
+                .end
+                .min(label.span.range().start + MARGIN)
+        })
         .max()
         .unwrap_or(0)
         .min(whole.end);
     let mut shown = Span::new(
         file,
-        first.range().start.saturating_sub(MARGIN).max(whole.start)..(last_end + MARGIN).min(whole.end),
+        first.range().start.saturating_sub(MARGIN).max(whole.start)
+            ..(last_end + MARGIN).min(whole.end),
     )
     .range();
     // One line of JSON can hold a Secret beside the workload.
-    if (whole.len() > 10 * MARGIN || file.text[whole.clone()].contains("Secret")) && labels.len() == 1 {
+    if (whole.len() > 10 * MARGIN || file.text[whole.clone()].contains("Secret"))
+        && labels.len() == 1
+    {
         shown = Span::new(file, first.range().start..last_end).range();
     }
     let clean = |end: usize| -> String {
-        let part = Span::new(file, shown.start..if is_hidden { shown.start } else { end.min(shown.end) });
+        let part = Span::new(
+            file,
+            shown.start..if is_hidden {
+                shown.start
+            } else {
+                end.min(shown.end)
+            },
+        );
         let safe = part.text().chars().map(|character| {
             if character == '\t' {
                 ' '
@@ -138,16 +184,30 @@ fn line(labels: &[&Label], is_hidden: bool) -> Line {
                 character
             }
         });
-        std::iter::once('…').filter(|_| shown.start > whole.start && !is_hidden).chain(safe).collect()
+        std::iter::once('…')
+            .filter(|_| shown.start > whole.start && !is_hidden)
+            .chain(safe)
+            .collect()
     };
     let label = |label: &&Label| {
-        let (start, end) = (clean(label.span.range().start).len(), clean(label.span.range().end).len());
-        LabeledSpan::new(Some(escape::line(&label.message)).filter(|text| !text.is_empty()), start, end - start)
+        let (start, end) = (
+            clean(label.span.range().start).len(),
+            clean(label.span.range().end).len(),
+        );
+        LabeledSpan::new(
+            Some(escape::line(&label.message)).filter(|text| !text.is_empty()),
+            start,
+            end - start,
+        )
     };
     let text = if is_hidden {
         "(not shown: it may hold a secret)".to_owned()
     } else {
         clean(shown.end).replace("##[", "#+[") + if shown.end < whole.end { "…" } else { " " }
     };
-    Line { number: first.line(), text, labels: labels.iter().map(label).collect() }
+    Line {
+        number: first.line(),
+        text,
+        labels: labels.iter().map(label).collect(),
+    }
 }

@@ -13,14 +13,21 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         .map(|term| &term.pods)
         .filter(|_| is_lone && subject.pod.is_judged())
     {
-        let has_company = subject.matches_in_set(pods).any(|other| !std::ptr::eq(other, subject.workload));
-        if let Some(selector) =
-            pods.selector.as_ref().filter(|_| subject.selects_own(pods, Revisions::Same).is_certain() && !has_company)
+        let has_company = subject
+            .matches_in_set(pods)
+            .any(|other| !std::ptr::eq(other, subject.workload));
+        if let Some(selector) = pods
+            .selector
+            .as_ref()
+            .filter(|_| subject.selects_own(pods, Revisions::Same).is_certain() && !has_company)
         {
             let finding = Finding::ineffective(
                 Severity::Note,
                 &selector.span,
-                format!("the required affinity of {} matches only its own single pod", subject.workload.id),
+                format!(
+                    "the required affinity of {} matches only its own single pod",
+                    subject.workload.id
+                ),
             );
             out.push(
                 finding

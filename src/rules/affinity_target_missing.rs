@@ -7,8 +7,11 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     if !subject.workload.has_pods() || subject.pod.node_name.is_some() {
         return;
     }
-    let terms: Vec<&PodSelection> =
-        subject.scheduling.required_pod_terms(Pull::Affinity).map(|term| &term.pods).collect();
+    let terms: Vec<&PodSelection> = subject
+        .scheduling
+        .required_pod_terms(Pull::Affinity)
+        .map(|term| &term.pods)
+        .collect();
     if let Some(bare) = terms.iter().find(|pods| pods.selector.is_none()) {
         let message = format!(
             "the pods of {} will stay Pending: its required pod affinity has no `labelSelector`",
@@ -16,26 +19,51 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         );
         let finding = Finding::new(Severity::Error, Effect::Pending, &bare.node.span, message)
             .label("without a selector, it matches no pod");
-        return out.extend(bare.match_keys.is_empty().then(|| finding.help("select the pods to be near")));
+        return out.extend(
+            bare.match_keys
+                .is_empty()
+                .then(|| finding.help("select the pods to be near")),
+        );
     }
-    let selectors: Vec<&Selector> = terms.iter().filter_map(|pods| pods.selector.as_ref()).collect();
+    let selectors: Vec<&Selector> = terms
+        .iter()
+        .filter_map(|pods| pods.selector.as_ref())
+        .collect();
     if terms.is_empty()
-        || selectors.iter().any(|selector| selector.is_unknown() || contradiction(&selector.requirements).is_some())
+        || selectors.iter().any(|selector| {
+            selector.is_unknown() || contradiction(&selector.requirements).is_some()
+        })
     {
         return;
     }
     let has_labels = |other: &&Workload| {
         terms.iter().all(|pods| {
-            inter_pod::selects_labels(subject.world, pods, subject.workload, other, Revisions::Same).is_possible()
+            inter_pod::selects_labels(
+                subject.world,
+                pods,
+                subject.workload,
+                other,
+                Revisions::Same,
+            )
+            .is_possible()
         })
     };
     let is_visible = |other: &Workload| {
-        terms.iter().all(|pods| is_probably_seen(subject, pods, other)) && is_running(subject, other)
+        terms
+            .iter()
+            .all(|pods| is_probably_seen(subject, pods, other))
+            && is_running(subject, other)
     };
-    if subject.matches_anywhere(terms[0]).filter(has_labels).any(is_visible) {
+    if subject
+        .matches_anywhere(terms[0])
+        .filter(has_labels)
+        .any(is_visible)
+    {
         return;
     }
-    let unmet = terms.iter().position(|pods| subject.matches_anywhere(pods).next().is_none());
+    let unmet = terms
+        .iter()
+        .position(|pods| subject.matches_anywhere(pods).next().is_none());
     let selector = selectors[unmet.unwrap_or(0)];
     let start = |problem: String| {
         let message = format!(
@@ -44,22 +72,33 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         );
         Finding::new(Severity::Warning, Effect::Pending, &selector.span, message).label("required")
     };
-    let labelled = subject.matches_anywhere(terms[0]).filter(has_labels).min_by_key(|other| &other.id);
+    let labelled = subject
+        .matches_anywhere(terms[0])
+        .filter(has_labels)
+        .min_by_key(|other| &other.id);
     let finding = match (labelled, unmet) {
         (Some(other), _) if !is_running(subject, other) => {
-            start(format!("{} has no replicas", other.id)).help("scale the target up, or make the term preferred")
+            start(format!("{} has no replicas", other.id))
+                .help("scale the target up, or make the term preferred")
         }
         (Some(other), _) => {
-            let finding = start(format!("{} is in a namespace that the term does not see", other.id))
-                .related(other.span(), "its labels match");
-            finding.help(format!("add `namespaces: [{}]` to the term", other.id.namespace.as_deref().unwrap_or("...")))
+            let finding = start(format!(
+                "{} is in a namespace that the term does not see",
+                other.id
+            ))
+            .related(other.span(), "its labels match");
+            finding.help(format!(
+                "add `namespaces: [{}]` to the term",
+                other.id.namespace.as_deref().unwrap_or("...")
+            ))
         }
         (None, None) => {
-            let finding = start("no single pod meets all the required terms".to_owned())
-                .help("one pod must meet every term: keep one required, and make the others preferred");
-            selectors[1..]
-                .iter()
-                .fold(finding, |finding, other| finding.related(&other.span, "required of the same pod"))
+            let finding = start("no single pod meets all the required terms".to_owned()).help(
+                "one pod must meet every term: keep one required, and make the others preferred",
+            );
+            selectors[1..].iter().fold(finding, |finding, other| {
+                finding.related(&other.span, "required of the same pod")
+            })
         }
         (None, Some(_)) => {
             let finding = start(format!("no pod in this run has {selector}"));
@@ -71,18 +110,30 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
             }
         }
     };
-    let is_ruled_out = labelled.is_none_or(|other| terms.iter().any(|pods| subject.sees(pods, other) == Truth::No));
+    let is_ruled_out = labelled.is_none_or(|other| {
+        terms
+            .iter()
+            .any(|pods| subject.sees(pods, other) == Truth::No)
+    });
     out.push(
-        match subject.cluster.filter(|cluster| cluster.elsewhere.is_some() && is_ruled_out && !subject.setting.is_guess)
-        {
-            _ if labelled.is_none() && subject.is_near_operator(selector) => finding.at_most(Severity::Note),
+        match subject.cluster.filter(|cluster| {
+            cluster.elsewhere.is_some() && is_ruled_out && !subject.setting.is_guess
+        }) {
+            _ if labelled.is_none() && subject.is_near_operator(selector) => {
+                finding.at_most(Severity::Note)
+            }
             Some(cluster) if !subject.setting.run.has_unseen_sources => {
                 let message = finding.message.replacen(
                     "stay Pending unless their affinity target runs elsewhere",
                     &format!("will stay Pending {}", cluster.title()),
                     1,
                 );
-                Finding { severity: Severity::Error, message, ..finding }.on_cluster(&cluster.name)
+                Finding {
+                    severity: Severity::Error,
+                    message,
+                    ..finding
+                }
+                .on_cluster(&cluster.name)
             }
             _ => finding,
         },
@@ -94,18 +145,29 @@ fn is_probably_seen(subject: &Subject, pods: &PodSelection, other: &Workload) ->
     let is_one_file = other.object.span.file.path == subject.workload.object.span.file.path;
     let name = |workload: &Workload| workload.id.namespace.clone().unwrap_or("default".into());
     match subject.sees(pods, other) {
-        Truth::Maybe if is_one_file && pods.namespace_selector.is_none() && pods.namespaces.is_empty() => {
+        Truth::Maybe
+            if is_one_file && pods.namespace_selector.is_none() && pods.namespaces.is_empty() =>
+        {
             Truth::equal(&name(other), &name(subject.workload)).is_possible()
         }
-        Truth::Maybe if is_one_file && pods.namespace_selector.is_none() => {
-            pods.namespaces.iter().any(|listed| Truth::equal(listed, &name(other)).is_possible())
-        }
+        Truth::Maybe if is_one_file && pods.namespace_selector.is_none() => pods
+            .namespaces
+            .iter()
+            .any(|listed| Truth::equal(listed, &name(other)).is_possible()),
         answer => answer.is_possible(),
     }
 }
 
 fn is_running(subject: &Subject, other: &Workload) -> bool {
-    let is_scaled =
-        || subject.world.pods.iter().any(|pod| std::ptr::eq(pod.workload, other) && pod.max_replicas.is_some());
-    other.replicas.count() != Some(0) || std::ptr::eq(other, subject.workload) || subject.pod.is_idle() || is_scaled()
+    let is_scaled = || {
+        subject
+            .world
+            .pods
+            .iter()
+            .any(|pod| std::ptr::eq(pod.workload, other) && pod.max_replicas.is_some())
+    };
+    other.replicas.count() != Some(0)
+        || std::ptr::eq(other, subject.workload)
+        || subject.pod.is_idle()
+        || is_scaled()
 }

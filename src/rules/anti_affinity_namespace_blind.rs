@@ -10,10 +10,14 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         .pod_terms
         .iter()
         .filter(|term| term.pull == Pull::AntiAffinity && subject.workload.has_pods());
-    for term in anti.filter(|term| term.pods.namespaces.is_empty() && term.pods.namespace_selector.is_none()) {
+    for term in anti
+        .filter(|term| term.pods.namespaces.is_empty() && term.pods.namespace_selector.is_none())
+    {
         let pods = &term.pods;
-        let Some(selector) =
-            pods.selector.as_ref().filter(|selector| selector.requirements.iter().any(|one| one.needs_label()))
+        let Some(selector) = pods
+            .selector
+            .as_ref()
+            .filter(|selector| selector.requirements.iter().any(|one| one.needs_label()))
         else {
             continue;
         };
@@ -21,13 +25,18 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
             .matches_in_set(pods)
             .take(MOST_COMPARED)
             .filter(|other| selector.matches(&other.labels).is_certain());
-        if let Some(other) =
-            labelled.filter(|other| subject.sees(pods, other) == Truth::No).min_by_key(|other| &other.id)
+        if let Some(other) = labelled
+            .filter(|other| subject.sees(pods, other) == Truth::No)
+            .min_by_key(|other| &other.id)
         {
             let finding = Finding::ineffective(
                 Severity::Note,
                 &selector.span,
-                format!("this {} does not see {}, in another namespace", term.name(), other.id),
+                format!(
+                    "this {} does not see {}, in another namespace",
+                    term.name(),
+                    other.id
+                ),
             );
             let finding = finding
                 .label("looks only in the pod's own namespace")

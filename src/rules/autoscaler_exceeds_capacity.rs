@@ -3,7 +3,9 @@ use super::failure::{self, Cause};
 use crate::finding::{Finding, Label};
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
-    let Some(most) = &subject.pod.max_replicas else { return };
+    let Some(most) = &subject.pod.max_replicas else {
+        return;
+    };
     for failure in failure::of(subject, Cause::Maximum) {
         let message = format!(
             "{} may scale to {most} pods, and only {} fit {}",
@@ -14,9 +16,17 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         let mut finding = failure::finding(subject, failure, message);
         let maximum = Label {
             span: most.span.clone(),
-            message: format!("{} of these would stay Pending", most.value - failure.fitting),
+            message: format!(
+                "{} of these would stay Pending",
+                most.value - failure.fitting
+            ),
         };
-        finding.related.insert(0, std::mem::replace(&mut finding.primary, maximum));
-        out.push(Finding { magnitude: (most.value - failure.fitting).into(), ..finding });
+        finding
+            .related
+            .insert(0, std::mem::replace(&mut finding.primary, maximum));
+        out.push(Finding {
+            magnitude: (most.value - failure.fitting).into(),
+            ..finding
+        });
     }
 }

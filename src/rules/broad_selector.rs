@@ -5,21 +5,45 @@ use crate::model::Pull;
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     for term in &subject.scheduling.pod_terms {
         let pods = &term.pods;
-        let Some(selector) = pods.selector.as_ref().filter(|selector| !selector.is_unknown()) else { continue };
-        let everywhere = pods.namespace_selector.as_ref().filter(|namespaces| namespaces.requirements.is_empty());
-        let is_narrowed = !pods.match_keys.is_empty() || selector.requirements.iter().any(|one| one.needs_label());
+        let Some(selector) = pods
+            .selector
+            .as_ref()
+            .filter(|selector| !selector.is_unknown())
+        else {
+            continue;
+        };
+        let everywhere = pods
+            .namespace_selector
+            .as_ref()
+            .filter(|namespaces| namespaces.requirements.is_empty());
+        let is_narrowed = !pods.match_keys.is_empty()
+            || selector.requirements.iter().any(|one| one.needs_label());
         let finding = if !is_narrowed {
-            let severity =
-                if term.is_required() && term.pull == Pull::AntiAffinity { Severity::Warning } else { Severity::Note };
+            let severity = if term.is_required() && term.pull == Pull::AntiAffinity {
+                Severity::Warning
+            } else {
+                Severity::Note
+            };
             let (nearly, scope) = (
-                if selector.requirements.is_empty() { "" } else { "nearly " },
-                if everywhere.is_some() { "cluster" } else { "namespace" },
+                if selector.requirements.is_empty() {
+                    ""
+                } else {
+                    "nearly "
+                },
+                if everywhere.is_some() {
+                    "cluster"
+                } else {
+                    "namespace"
+                },
             );
             let finding = Finding::new(
                 severity,
                 Effect::Advice,
                 &selector.span,
-                format!("this {} matches {nearly}every pod in the {scope}", term.name()),
+                format!(
+                    "this {} matches {nearly}every pod in the {scope}",
+                    term.name()
+                ),
             );
             finding
                 .label("pods without any label match, DaemonSets' too")

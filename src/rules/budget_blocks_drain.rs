@@ -16,12 +16,16 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
                 subject.workload.id,
                 budgets.len()
             );
-            let finding = Finding::new(Severity::Warning, Effect::Disruption, &budgets[0].selector.span, message)
-                .label("this selects its pods");
-            let finding = budgets[1..]
-                .iter()
-                .take(5)
-                .fold(finding, |finding, other| finding.related(&other.selector.span, "and so does this"));
+            let finding = Finding::new(
+                Severity::Warning,
+                Effect::Disruption,
+                &budgets[0].selector.span,
+                message,
+            )
+            .label("this selects its pods");
+            let finding = budgets[1..].iter().take(5).fold(finding, |finding, other| {
+                finding.related(&other.selector.span, "and so does this")
+            });
             out.push(
                 finding.help("narrow the selectors: the eviction API refuses a pod that has more than one budget"),
             );
@@ -30,14 +34,24 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
 }
 
 fn too_strict(subject: &Subject, budget: &Budget, covered: u32) -> Option<Finding> {
-    let (id, replicas, evictions) = (&subject.workload.id, subject.pod.count(), budget.allowance.evictions(covered)?);
+    let (id, replicas, evictions) = (
+        &subject.workload.id,
+        subject.pod.count(),
+        budget.allowance.evictions(covered)?,
+    );
     if evictions == 0 {
         // A budget that says "never" outright, or that holds only at the autoscaler's minimum, is often deliberate.
         let is_accident = matches!(budget.allowance, Allowance::MinAvailable(portion) if portion != Portion::Percent(100))
             && subject.pod.max_replicas.is_none();
-        let message = format!("a node with a pod of {id} cannot be drained: its disruption budget allows no eviction");
+        let message = format!(
+            "a node with a pod of {id} cannot be drained: its disruption budget allows no eviction"
+        );
         let finding = Finding::new(
-            if is_accident { Severity::Warning } else { Severity::Note },
+            if is_accident {
+                Severity::Warning
+            } else {
+                Severity::Note
+            },
             Effect::Disruption,
             &budget.span,
             message,
@@ -50,9 +64,12 @@ fn too_strict(subject: &Subject, budget: &Budget, covered: u32) -> Option<Findin
             ),
         );
     }
-    let (survey, pool) =
-        short_during_drain::fatal_drain(subject, replicas.checked_sub(evictions).filter(|&left| left > 0)?)?;
-    if u64::from(replicas).div_ceil(survey.reach(|_| true).possible.max(1)) <= u64::from(evictions) {
+    let (survey, pool) = short_during_drain::fatal_drain(
+        subject,
+        replicas.checked_sub(evictions).filter(|&left| left > 0)?,
+    )?;
+    if u64::from(replicas).div_ceil(survey.reach(|_| true).possible.max(1)) <= u64::from(evictions)
+    {
         return None;
     }
     let message = format!(
@@ -63,7 +80,14 @@ fn too_strict(subject: &Subject, budget: &Budget, covered: u32) -> Option<Findin
     let finding = Finding::new(Severity::Warning, Effect::Disruption, &budget.span, message)
         .label(format!("lets {} go at a time", count(evictions, "pod")));
     let finding = finding
-        .related(short_during_drain::tightest(subject), "the evicted pods stay Pending")
+        .related(
+            short_during_drain::tightest(subject),
+            "the evicted pods stay Pending",
+        )
         .help("add a node before each drain, or loosen the budget");
-    Some(subject.with_replicas(finding).on_cluster(&survey.cluster.name))
+    Some(
+        subject
+            .with_replicas(finding)
+            .on_cluster(&survey.cluster.name),
+    )
 }

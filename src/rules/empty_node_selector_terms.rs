@@ -8,7 +8,11 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         .parts(Role::RequiredNodes)
         .filter(|part| part.is_whole && part.node.items_at(&["nodeSelectorTerms"]).is_empty())
     {
-        let written = part.node.entries().iter().find(|entry| entry.name() == "nodeSelectorTerms");
+        let written = part
+            .node
+            .entries()
+            .iter()
+            .find(|entry| entry.name() == "nodeSelectorTerms");
         let finding = Finding::rejected(
             &written.map_or(part.span.clone(), |entry| entry.span()),
             "required node affinity has no terms",

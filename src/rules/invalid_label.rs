@@ -13,22 +13,45 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         let mut test = |kind: (&str, Check), texts: &mut dyn Iterator<Item = (&str, &Span)>| {
             out.extend(texts.filter_map(|(text, span)| problem(kind, text, span)))
         };
-        let label_keys = &mut part.texts("matchLabelKeys").chain(part.texts("mismatchLabelKeys"));
+        let label_keys = &mut part
+            .texts("matchLabelKeys")
+            .chain(part.texts("mismatchLabelKeys"));
         match part.role {
             Role::LabelMap => {
-                let labels =
-                    || part.node.entries().iter().filter(|entry| entry.value.is_scalar() && !entry.value.is_null());
-                test(KEY, &mut labels().map(|entry| (entry.name(), &entry.key.span)));
-                test(VALUE, &mut labels().filter_map(|entry| Some((entry.value.as_str()?, &entry.value.span))));
+                let labels = || {
+                    part.node
+                        .entries()
+                        .iter()
+                        .filter(|entry| entry.value.is_scalar() && !entry.value.is_null())
+                };
+                test(
+                    KEY,
+                    &mut labels().map(|entry| (entry.name(), &entry.key.span)),
+                );
+                test(
+                    VALUE,
+                    &mut labels()
+                        .filter_map(|entry| Some((entry.value.as_str()?, &entry.value.span))),
+                );
             }
             Role::RequiredNodeExpression | Role::PreferredNodeExpression | Role::PodExpression => {
-                test(KEY, &mut part.text("key").or(part.lacks("key").then_some(("", &part.span))).into_iter());
+                test(
+                    KEY,
+                    &mut part
+                        .text("key")
+                        .or(part.lacks("key").then_some(("", &part.span)))
+                        .into_iter(),
+                );
                 if are_values_validated(subject, part) {
                     test(VALUE, &mut part.texts("values"));
                 }
             }
             Role::PodTerm => {
-                test(KEY, &mut label_keys.chain(part.text("topologyKey").filter(|(key, _)| !key.is_empty())));
+                test(
+                    KEY,
+                    &mut label_keys
+                        .chain(part.text("topologyKey").filter(|(key, _)| !key.is_empty())),
+                );
                 test(NAMESPACE, &mut part.texts("namespaces"));
             }
             Role::Spread => test(KEY, label_keys),
@@ -39,7 +62,8 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
 
 fn are_values_validated(subject: &Subject, part: &Part) -> bool {
     part.role == Role::PodExpression
-        || part.role == Role::RequiredNodeExpression && subject.world.version.validates_node_affinity_values()
+        || part.role == Role::RequiredNodeExpression
+            && subject.world.version.validates_node_affinity_values()
 }
 
 fn problem((noun, check): (&str, Check), text: &str, span: &Span) -> Option<Finding> {
@@ -51,5 +75,12 @@ fn problem((noun, check): (&str, Check), text: &str, span: &Span) -> Option<Find
         _ if text.contains('=') && noun == KEY.0 => "write the key and the value apart",
         _ => reason,
     };
-    Some(Finding::rejected(span, format!("`{}` is not a valid {noun}", phrase::clip(text))).label(reason).help(help))
+    Some(
+        Finding::rejected(
+            span,
+            format!("`{}` is not a valid {noun}", phrase::clip(text)),
+        )
+        .label(reason)
+        .help(help),
+    )
 }

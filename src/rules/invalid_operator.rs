@@ -7,7 +7,9 @@ use crate::text::phrase;
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     for part in &subject.scheduling.parts {
         match part.role {
-            Role::RequiredNodeExpression | Role::PreferredNodeExpression => out.extend(problem(part, &NODE_OPERATORS)),
+            Role::RequiredNodeExpression | Role::PreferredNodeExpression => {
+                out.extend(problem(part, &NODE_OPERATORS))
+            }
             Role::PodExpression => out.extend(problem(part, &NODE_OPERATORS[..4])),
             _ => {}
         }
@@ -25,17 +27,29 @@ pub fn problem(part: &Part, allowed: &[&str]) -> Option<Finding> {
     }
     let (operator, span) = part.text("operator")?;
     let values = part.node.items_at(&["values"]).len();
-    let at_values = part.node.entry("values").map_or(span.clone(), |entry| entry.span());
+    let at_values = part
+        .node
+        .entry("values")
+        .map_or(span.clone(), |entry| entry.span());
     let finding = match operator {
         _ if !allowed.contains(&operator) => {
-            let meant = allowed.iter().find(|name| phrase::typo_distance(operator, name) == Some(0));
+            let meant = allowed
+                .iter()
+                .find(|name| phrase::typo_distance(operator, name) == Some(0));
             let help = match operator {
-                "Gt" | "Lt" => "`Gt` and `Lt` exist only for node labels: list the values with `In`".to_owned(),
-                "Equal" | "Equals" | "=" | "==" => "use `In` with one value; `Equal` is for tolerations".to_owned(),
+                "Gt" | "Lt" => {
+                    "`Gt` and `Lt` exist only for node labels: list the values with `In`".to_owned()
+                }
+                "Equal" | "Equals" | "=" | "==" => {
+                    "use `In` with one value; `Equal` is for tolerations".to_owned()
+                }
                 _ => phrase::suggest(operator, allowed),
             };
-            let finding =
-                Finding::rejected(span, format!("`{}` is not an operator here", phrase::clip(operator))).help(help);
+            let finding = Finding::rejected(
+                span,
+                format!("`{}` is not an operator here", phrase::clip(operator)),
+            )
+            .help(help);
             finding.fix(meant.map(|name| Fix::rename(Safety::Safe, operator, span, name)))
         }
         "In" | "NotIn" if values == 0 && part.is_whole => {

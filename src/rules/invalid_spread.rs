@@ -10,8 +10,9 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     let mut seen: Vec<(&str, &str, &Part)> = Vec::new();
     for part in subject.scheduling.parts(Role::Spread) {
         let before = out.len();
-        for (key, example) in
-            [("maxSkew", "1"), ("whenUnsatisfiable", ACTIONS[1])].into_iter().filter(|(key, _)| part.lacks(key))
+        for (key, example) in [("maxSkew", "1"), ("whenUnsatisfiable", ACTIONS[1])]
+            .into_iter()
+            .filter(|(key, _)| part.lacks(key))
         {
             out.push(
                 Finding::rejected(&part.span, format!("a spread constraint has no `{key}`"))
@@ -19,25 +20,41 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
             );
         }
         for key in ["maxSkew", "minDomains"] {
-            let wrong = part.integer(key).filter(|(number, _)| !(1..=i64::from(i32::MAX)).contains(number));
+            let wrong = part
+                .integer(key)
+                .filter(|(number, _)| !(1..=i64::from(i32::MAX)).contains(number));
             out.extend(wrong.map(|(number, span)| {
-                Finding::rejected(span, format!("`{key}` must be a positive number, and this is {number}"))
-                    .help("use 1 or more")
+                Finding::rejected(
+                    span,
+                    format!("`{key}` must be a positive number, and this is {number}"),
+                )
+                .help("use 1 or more")
             }));
         }
-        let choices =
-            [("whenUnsatisfiable", &ACTIONS), ("nodeAffinityPolicy", &POLICIES), ("nodeTaintsPolicy", &POLICIES)];
-        out.extend(choices.into_iter().filter_map(|(key, allowed)| wrong_choice(part, key, allowed)));
+        let choices = [
+            ("whenUnsatisfiable", &ACTIONS),
+            ("nodeAffinityPolicy", &POLICIES),
+            ("nodeTaintsPolicy", &POLICIES),
+        ];
+        out.extend(
+            choices
+                .into_iter()
+                .filter_map(|(key, allowed)| wrong_choice(part, key, allowed)),
+        );
         let action = part.text("whenUnsatisfiable").map(|(action, _)| action);
-        if let Some((_, span)) = part.integer("minDomains").filter(|_| action == Some(ACTIONS[1])) {
+        if let Some((_, span)) = part
+            .integer("minDomains")
+            .filter(|_| action == Some(ACTIONS[1]))
+        {
             out.push(
                 Finding::rejected(span, "`minDomains` works only with `DoNotSchedule`")
                     .help("delete it, or make the constraint `DoNotSchedule`"),
             );
         }
         if let Some(((key, span), action)) = part.text("topologyKey").zip(action) {
-            if let Some((.., first)) =
-                seen.iter().find(|(theirs, their_action, _)| (*theirs, *their_action) == (key, action))
+            if let Some((.., first)) = seen
+                .iter()
+                .find(|(theirs, their_action, _)| (*theirs, *their_action) == (key, action))
             {
                 let finding = Finding::rejected(
                     span,
@@ -55,19 +72,30 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
             }
             seen.extend((seen.len() < 100).then_some((key, action, part)));
         }
-        out[before..].iter_mut().for_each(|finding| finding.primary.message = "the API server refuses this".to_owned());
+        out[before..]
+            .iter_mut()
+            .for_each(|finding| finding.primary.message = "the API server refuses this".to_owned());
     }
 }
 
 /// A field whose value is not one of `allowed`, with a fix where only the spelling is off.
 pub fn wrong_choice(part: &Part, key: &str, allowed: &[&str]) -> Option<Finding> {
-    let (value, span) = part.text(key).filter(|(value, _)| !allowed.contains(value))?;
-    let fix =
-        phrase::closest(value, allowed.iter().copied()).map(|meant| Fix::rename(Safety::Safe, value, span, meant));
-    let named: Vec<&str> = allowed.iter().copied().filter(|name| !name.is_empty()).collect();
+    let (value, span) = part
+        .text(key)
+        .filter(|(value, _)| !allowed.contains(value))?;
+    let fix = phrase::closest(value, allowed.iter().copied())
+        .map(|meant| Fix::rename(Safety::Safe, value, span, meant));
+    let named: Vec<&str> = allowed
+        .iter()
+        .copied()
+        .filter(|name| !name.is_empty())
+        .collect();
     Some(
-        Finding::rejected(span, format!("`{}` is not a value of `{key}`", phrase::clip(value)))
-            .help(phrase::suggest(value, &named))
-            .fix(fix),
+        Finding::rejected(
+            span,
+            format!("`{}` is not a value of `{key}`", phrase::clip(value)),
+        )
+        .help(phrase::suggest(value, &named))
+        .fix(fix),
     )
 }

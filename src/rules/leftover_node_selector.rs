@@ -9,36 +9,65 @@ use crate::text::Span;
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     let scheduling = subject.scheduling;
-    let Some(selector) = &scheduling.node_selector else { return };
-    let live: Vec<&NodeTerm> = scheduling.required_terms().iter().filter(|term| is_live(term)).collect();
+    let Some(selector) = &scheduling.node_selector else {
+        return;
+    };
+    let live: Vec<&NodeTerm> = scheduling
+        .required_terms()
+        .iter()
+        .filter(|term| is_live(term))
+        .collect();
     if let Some(finding) = contradicts(subject, selector, &live).or_else(|| shuts_out(subject)) {
         return out.push(finding);
     }
     let before = out.len();
     out.extend(
-        selector.requirements.iter().filter(|one| !one.is_unknown()).filter_map(|one| overlaps(subject, one, &live)),
+        selector
+            .requirements
+            .iter()
+            .filter(|one| !one.is_unknown())
+            .filter_map(|one| overlaps(subject, one, &live)),
     );
-    let is_platform_only = selector.requirements.iter().all(|one| keys::is_os_or_arch(one.key()));
+    let is_platform_only = selector
+        .requirements
+        .iter()
+        .all(|one| keys::is_os_or_arch(one.key()));
     if out.len() == before && !is_platform_only && !subject.pod.is_void {
-        let (message, other) = match (&scheduling.required_nodes, scheduling.preferred_nodes.first()) {
-            (Some(terms), _) => ("a node must meet both the `nodeSelector` and the node affinity", &terms.span),
-            (None, Some((_, term))) => {
-                ("the preferred node affinity chooses only among the nodes that the `nodeSelector` allows", &term.span)
-            }
+        let (message, other) = match (
+            &scheduling.required_nodes,
+            scheduling.preferred_nodes.first(),
+        ) {
+            (Some(terms), _) => (
+                "a node must meet both the `nodeSelector` and the node affinity",
+                &terms.span,
+            ),
+            (None, Some((_, term))) => (
+                "the preferred node affinity chooses only among the nodes that the `nodeSelector` allows",
+                &term.span,
+            ),
             (None, None) => return,
         };
         let finding = Finding::new(Severity::Note, Effect::Advice, &selector.span, message)
             .label("this always applies")
             .related(other, "and so does this");
-        out.push(finding.help("if the affinity was meant to replace the `nodeSelector`, delete the `nodeSelector`"));
+        out.push(finding.help(
+            "if the affinity was meant to replace the `nodeSelector`, delete the `nodeSelector`",
+        ));
     }
 }
 
 fn contradicts(subject: &Subject, selector: &Selector, live: &[&NodeTerm]) -> Option<Finding> {
-    if contradiction(&selector.requirements).is_some() || node_affinity::is_satisfiable(subject.scheduling) {
+    if contradiction(&selector.requirements).is_some()
+        || node_affinity::is_satisfiable(subject.scheduling)
+    {
         return None;
     }
-    let core = contradiction(selector.requirements.iter().chain(&live.first()?.requirements))?;
+    let core = contradiction(
+        selector
+            .requirements
+            .iter()
+            .chain(&live.first()?.requirements),
+    )?;
     let (ours, theirs) = core.split_first()?;
     let (effect, consequence) = subject.without_nodes();
     let finding = Finding::new(
@@ -50,23 +79,34 @@ fn contradicts(subject: &Subject, selector: &Selector, live: &[&NodeTerm]) -> Op
     let finding = finding
         .label(format!("the nodeSelector needs {ours}"))
         .help("both must hold: delete the one that is out of date");
-    Some(
-        theirs
-            .iter()
-            .fold(finding, |finding, other| finding.related(&other.span, format!("the affinity needs {other}"))),
-    )
+    Some(theirs.iter().fold(finding, |finding, other| {
+        finding.related(&other.span, format!("the affinity needs {other}"))
+    }))
 }
 
 /// The cluster has nodes for the affinity, and the selector rules them all out.
 pub fn shuts_out(subject: &Subject) -> Option<Finding> {
-    let (scheduling, failure) = (subject.scheduling, failure::of(subject, Cause::NoNode).next()?);
-    let (selector, terms, survey) =
-        (scheduling.node_selector.as_ref()?, scheduling.required_nodes.as_ref()?, subject.survey()?);
+    let (scheduling, failure) = (
+        subject.scheduling,
+        failure::of(subject, Cause::NoNode).next()?,
+    );
+    let (selector, terms, survey) = (
+        scheduling.node_selector.as_ref()?,
+        scheduling.required_nodes.as_ref()?,
+        subject.survey()?,
+    );
     let meant: Vec<_> = survey
         .views()
-        .filter(|(view, _)| terms.iter().any(|term| node_affinity::meets_term(view, term).is_possible()))
+        .filter(|(view, _)| {
+            terms
+                .iter()
+                .any(|term| node_affinity::meets_term(view, term).is_possible())
+        })
         .collect();
-    if meant.is_empty() || meant.iter().any(|(view, _)| node_affinity::meets(view, &selector.requirements) != Truth::No)
+    if meant.is_empty()
+        || meant
+            .iter()
+            .any(|(view, _)| node_affinity::meets(view, &selector.requirements) != Truth::No)
     {
         return None;
     }
@@ -76,7 +116,11 @@ pub fn shuts_out(subject: &Subject) -> Option<Finding> {
     );
     let mut finding = failure::finding(subject, failure, message);
     if !finding.labels().any(|label| {
-        terms.iter().flat_map(|term| &term.requirements).any(|one| one.span == label.span) || label.span == terms.span
+        terms
+            .iter()
+            .flat_map(|term| &term.requirements)
+            .any(|one| one.span == label.span)
+            || label.span == terms.span
     }) {
         finding = finding.related(&terms.span, "some nodes meet this");
     }
@@ -85,19 +129,26 @@ pub fn shuts_out(subject: &Subject) -> Option<Finding> {
 
 fn overlaps(subject: &Subject, ours: &Requirement, live: &[&NodeTerm]) -> Option<Finding> {
     let on_key = |term: &NodeTerm| {
-        let twin = term
-            .requirements
-            .iter()
-            .find(|other| keys::canonical(other.key()) == keys::canonical(ours.key()) && !other.is_unknown());
+        let twin = term.requirements.iter().find(|other| {
+            keys::canonical(other.key()) == keys::canonical(ours.key()) && !other.is_unknown()
+        });
         twin.map(|other| (other.span.clone(), other.to_string()))
     };
     let warn = |message: &str, (span, text): (Span, String), verb: &str| {
-        Finding::ineffective(Severity::Warning, &ours.span, format!("the `nodeSelector` {message}"))
-            .label(format!("this demands {ours}"))
-            .related(&span, format!("this {verb} {text}"))
+        Finding::ineffective(
+            Severity::Warning,
+            &ours.span,
+            format!("the `nodeSelector` {message}"),
+        )
+        .label(format!("this demands {ours}"))
+        .related(&span, format!("this {verb} {text}"))
     };
     let Some(required) = live.iter().find_map(|term| on_key(term)) else {
-        let preferred = subject.scheduling.preferred_nodes.iter().find_map(|(_, term)| on_key(term))?;
+        let preferred = subject
+            .scheduling
+            .preferred_nodes
+            .iter()
+            .find_map(|(_, term)| on_key(term))?;
         return Some(
             warn("leaves a preferred node term nothing to choose", preferred, "prefers")
                 .help("delete the selector's entry to make it a mere preference, or delete the preference"),
@@ -107,13 +158,21 @@ fn overlaps(subject: &Subject, ours: &Requirement, live: &[&NodeTerm]) -> Option
         return Some(warn("narrows the node affinity", required, "allows").help("both must hold, so the affinity's other choices are never used: delete the selector's entry, or narrow the affinity"));
     }
     let fix = Fix::new(
-        if is_needed_anywhere(subject, ours) { Safety::Unsafe } else { Safety::Safe },
+        if is_needed_anywhere(subject, ours) {
+            Safety::Unsafe
+        } else {
+            Safety::Safe
+        },
         "delete the entry",
-        Change::Remove { key: ours.key.clone() },
+        Change::Remove {
+            key: ours.key.clone(),
+        },
     );
     Some(
         warn("repeats the node affinity", required, "demands")
-            .help("delete the selector's entry, so that a later change to the affinity takes effect")
+            .help(
+                "delete the selector's entry, so that a later change to the affinity takes effect",
+            )
             .fix(fix),
     )
 }
@@ -123,13 +182,16 @@ fn is_implied(scheduling: &Scheduling, ours: &Requirement, name: fn(&str) -> &st
     let implies = |other: &Requirement| {
         name(other.key()) == name(ours.key())
             && other.allowed().is_some_and(|values| {
-                values.iter().all(|value| ours.values().iter().any(|own| own.value == value.value))
+                values
+                    .iter()
+                    .all(|value| ours.values().iter().any(|own| own.value == value.value))
             })
     };
-    scheduling
-        .required_nodes
-        .as_ref()
-        .is_some_and(|terms| terms.iter().all(|term| term.requirements.iter().any(implies)))
+    scheduling.required_nodes.as_ref().is_some_and(|terms| {
+        terms
+            .iter()
+            .all(|term| term.requirements.iter().any(implies))
+    })
 }
 
 /// Another overlay may keep this entry and replace the affinity, and deleting a patch's entry may uncover its base's.
@@ -137,7 +199,12 @@ fn is_needed_anywhere(subject: &Subject, ours: &Requirement) -> bool {
     let run = subject.setting.run;
     let needed = run.needed_selectors.get_or_init(|| {
         let mut needed = HashSet::new();
-        for scheduling in run.index.workloads.iter().map(|workload| &workload.scheduling) {
+        for scheduling in run
+            .index
+            .workloads
+            .iter()
+            .map(|workload| &workload.scheduling)
+        {
             needed.extend(
                 scheduling
                     .selector_requirements()

@@ -5,7 +5,14 @@ use crate::text::phrase;
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     for fault in &subject.scheduling.faults {
-        let Fault::Misplaced { entry, found_in, home } = fault else { continue };
+        let Fault::Misplaced {
+            entry,
+            found_in,
+            home,
+        } = fault
+        else {
+            continue;
+        };
         let key = entry.name();
         let help = match schema::path_from_pod_spec(key).as_deref() {
             Some([_]) => "move it to the pod spec, beside `containers`".to_owned(),
@@ -18,11 +25,26 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
                 phrase::list(schema::homes(key).map(|schema| schema.name), "or")
             ),
         };
-        let fix = home.as_ref().filter(|(map, path)| map.at(path).is_none()).map(|(map, path)| {
-            let change = Change::Move { entry: entry.clone(), map: map.span.clone(), path: path.clone() };
-            Fix::new(Safety::Unsafe, format!("move `{key}`"), change)
-        });
-        let finding = Finding::rejected(&entry.key.span, format!("`{key}` does not belong in {found_in}"));
-        out.push(finding.label("the API server refuses it here").help(help).fix(fix));
+        let fix = home
+            .as_ref()
+            .filter(|(map, path)| map.at(path).is_none())
+            .map(|(map, path)| {
+                let change = Change::Move {
+                    entry: entry.clone(),
+                    map: map.span.clone(),
+                    path: path.clone(),
+                };
+                Fix::new(Safety::Unsafe, format!("move `{key}`"), change)
+            });
+        let finding = Finding::rejected(
+            &entry.key.span,
+            format!("`{key}` does not belong in {found_in}"),
+        );
+        out.push(
+            finding
+                .label("the API server refuses it here")
+                .help(help)
+                .fix(fix),
+        );
     }
 }

@@ -89,10 +89,16 @@ macro_rules! rule {
         }
     };
     ($id:literal, $module:ident) => {
-        Rule { check: Some($module::check), ..rule!($id) }
+        Rule {
+            check: Some($module::check),
+            ..rule!($id)
+        }
     };
     ($id:literal, $module:ident, cluster) => {
-        Rule { uses_cluster: true, ..rule!($id, $module) }
+        Rule {
+            uses_cluster: true,
+            ..rule!($id, $module)
+        }
     };
 }
 
@@ -101,7 +107,10 @@ pub static RULES: &[Rule] = &[
     rule!("removed-api-version", removed_api_version),
     rule!("unknown-field", unknown_field),
     rule!("misplaced-field", misplaced_field),
-    rule!("topology-key-in-node-affinity", topology_key_in_node_affinity),
+    rule!(
+        "topology-key-in-node-affinity",
+        topology_key_in_node_affinity
+    ),
     rule!("wrong-term-shape", wrong_term_shape),
     rule!("wrong-type", wrong_type),
     rule!("invalid-weight", invalid_weight),
@@ -113,10 +122,17 @@ pub static RULES: &[Rule] = &[
     rule!("invalid-match-label-keys", invalid_match_label_keys),
     rule!("invalid-spread", invalid_spread),
     rule!("invalid-toleration", invalid_toleration),
-    rule!("anti-affinity-topology-limited", anti_affinity_topology_limited, cluster),
+    rule!(
+        "anti-affinity-topology-limited",
+        anti_affinity_topology_limited,
+        cluster
+    ),
     rule!("unsatisfiable-node-term", unsatisfiable_node_term),
     rule!("contradictory-pod-selector", contradictory_pod_selector),
-    rule!("preferred-term-breaks-scoring", preferred_term_breaks_scoring),
+    rule!(
+        "preferred-term-breaks-scoring",
+        preferred_term_breaks_scoring
+    ),
     rule!("leftover-node-selector", leftover_node_selector, cluster),
     rule!("no-node-fits", no_node_fits, cluster),
     rule!("replicas-exceed-domains", replicas_exceed_domains, cluster),
@@ -124,8 +140,16 @@ pub static RULES: &[Rule] = &[
     rule!("workloads-conflict", workloads_conflict, cluster),
     rule!("affinity-cycle", affinity_cycle),
     rule!("affinity-target-missing", affinity_target_missing),
-    rule!("order-dependent-placement", order_dependent_placement, cluster),
-    rule!("autoscaler-exceeds-capacity", autoscaler_exceeds_capacity, cluster),
+    rule!(
+        "order-dependent-placement",
+        order_dependent_placement,
+        cluster
+    ),
+    rule!(
+        "autoscaler-exceeds-capacity",
+        autoscaler_exceeds_capacity,
+        cluster
+    ),
     rule!("rollout-deadlock", rollout_deadlock, cluster),
     rule!("deprecated-annotation", deprecated_annotation),
     rule!("selector-matches-no-pod", selector_matches_no_pod),
@@ -135,8 +159,15 @@ pub static RULES: &[Rule] = &[
     rule!("unmet-preference", unmet_preference, cluster),
     rule!("deprecated-node-label", deprecated_node_label),
     rule!("misspelt-node-label", misspelt_node_label),
-    rule!("topology-key-not-on-nodes", topology_key_not_on_nodes, cluster),
-    rule!("anti-affinity-namespace-blind", anti_affinity_namespace_blind),
+    rule!(
+        "topology-key-not-on-nodes",
+        topology_key_not_on_nodes,
+        cluster
+    ),
+    rule!(
+        "anti-affinity-namespace-blind",
+        anti_affinity_namespace_blind
+    ),
     rule!("namespaces-union", namespaces_union),
     rule!("broad-selector", broad_selector),
     rule!("daemonset-misses-nodes", daemonset_misses_nodes, cluster),
@@ -150,7 +181,10 @@ pub static RULES: &[Rule] = &[
     rule!("policy-survive", policy_survive, cluster),
     rule!("policy-allowed-keys", policy_allowed_keys),
     rule!("policy-no-pinning", policy_no_pinning),
-    rule!("policy-no-required-anti-affinity", policy_no_required_anti_affinity),
+    rule!(
+        "policy-no-required-anti-affinity",
+        policy_no_required_anti_affinity
+    ),
     rule!("invalid-ignore"),
     rule!("unused-ignore"),
 ];
@@ -180,7 +214,11 @@ impl Rule {
 
     /// The first paragraph of its page.
     pub fn summary(&self) -> &'static str {
-        self.page.lines().skip(1).find(|line| !line.is_empty()).unwrap_or("")
+        self.page
+            .lines()
+            .skip(1)
+            .find(|line| !line.is_empty())
+            .unwrap_or("")
     }
 }
 
@@ -191,21 +229,30 @@ pub fn check(setting: &Setting, index: usize) -> Vec<Finding> {
     for rule in RULES {
         let before = findings.len();
         rule.check.inspect(|check| check(&subject, &mut findings));
-        findings[before..].iter_mut().for_each(|finding| finding.rule = rule.id);
+        findings[before..]
+            .iter_mut()
+            .for_each(|finding| finding.rule = rule.id);
     }
     let (pod, workload) = (subject.pod, subject.workload);
     let has_no_pods_to_judge = pod.is_idle() || !workload.has_pods() || pod.unjudged.is_some();
     for finding in &mut findings {
         if workload.is_partial
-            || has_no_pods_to_judge && matches!(finding.effect, Effect::Pending | Effect::RolloutStuck)
+            || has_no_pods_to_judge
+                && matches!(finding.effect, Effect::Pending | Effect::RolloutStuck)
         {
             finding.severity = finding.severity.min(Severity::Warning);
         }
         if workload.controller == Controller::Unknown {
-            finding.details.push("this supposes that the block reaches a pod as it is written".to_owned());
+            finding
+                .details
+                .push("this supposes that the block reaches a pod as it is written".to_owned());
         }
         finding.workload = Some(workload.id.clone());
-        finding.field = workload.object.keys_to(&finding.primary.span).unwrap_or_default().join(".");
+        finding.field = workload
+            .object
+            .keys_to(&finding.primary.span)
+            .unwrap_or_default()
+            .join(".");
     }
     findings
 }

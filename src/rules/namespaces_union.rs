@@ -3,7 +3,11 @@ use crate::finding::{Effect, Finding, Severity};
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     for pods in subject.scheduling.pod_terms.iter().map(|term| &term.pods) {
-        if let Some((first, selector)) = pods.namespaces.first().zip(pods.namespace_selector.as_ref()) {
+        if let Some((first, selector)) = pods
+            .namespaces
+            .first()
+            .zip(pods.namespace_selector.as_ref())
+        {
             let finding = Finding::new(
                 Severity::Note,
                 Effect::Advice,
@@ -14,7 +18,9 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
                 finding
                     .label("these namespaces count")
                     .related(&first.span, "and so do these")
-                    .help("if only those that meet both are meant, say it all in `namespaceSelector`"),
+                    .help(
+                        "if only those that meet both are meant, say it all in `namespaceSelector`",
+                    ),
             );
         }
     }

@@ -13,21 +13,35 @@ pub struct NearMiss {
 
 /// How `selector` just misses the pods of `workload`.
 pub fn of_pods(selector: &Selector, workload: &Workload) -> Option<NearMiss> {
-    let is_met = |requirement: &&Requirement| requirement.test(workload.labels.get(requirement.key())) == Truth::Yes;
-    let (met, missed): (Vec<&Requirement>, Vec<&Requirement>) =
-        selector.requirements.iter().filter(|one| one.needs_label()).partition(is_met);
+    let is_met = |requirement: &&Requirement| {
+        requirement.test(workload.labels.get(requirement.key())) == Truth::Yes
+    };
+    let (met, missed): (Vec<&Requirement>, Vec<&Requirement>) = selector
+        .requirements
+        .iter()
+        .filter(|one| one.needs_label())
+        .partition(is_met);
     let pod_label = |key: &str| workload.template.at(&["metadata", "labels"])?.entry(key);
     let found = missed.iter().find_map(|requirement| {
         let on_object = workload.object.at(&["metadata", "labels"]);
-        if requirement.test(Labels::read(on_object).get(requirement.key())).is_certain() {
+        if requirement
+            .test(Labels::read(on_object).get(requirement.key()))
+            .is_certain()
+        {
             return Some(NearMiss {
                 span: on_object?.entry(requirement.key())?.span(),
                 label: "this labels the workload, not its pods".to_owned(),
-                help: "add the label to the pod template, or select a label that the pods have".to_owned(),
+                help: "add the label to the pod template, or select a label that the pods have"
+                    .to_owned(),
             });
         }
         let (key, value) = workload.labels.written().find(|(key, value)| {
-            let is_value = |test: fn(&str, &str) -> bool| requirement.values().iter().any(|wanted| test(wanted, value));
+            let is_value = |test: fn(&str, &str) -> bool| {
+                requirement
+                    .values()
+                    .iter()
+                    .any(|wanted| test(wanted, value))
+            };
             match ***key == *requirement.key() {
                 true => is_value(resembles),
                 false => {
@@ -37,14 +51,26 @@ pub fn of_pods(selector: &Selector, workload: &Workload) -> Option<NearMiss> {
             }
         })?;
         let span = pod_label(key).map_or(workload.span().clone(), |entry| entry.span());
-        Some(NearMiss { span, label: "the pods have this label".to_owned(), help: format!("select `{key}: {value}`") })
+        Some(NearMiss {
+            span,
+            label: "the pods have this label".to_owned(),
+            help: format!("select `{key}: {value}`"),
+        })
     });
     found.or_else(|| {
-        let only = missed
-            .first()
-            .filter(|only| !met.is_empty() && missed.len() == 1 && *workload.labels.get(only.key()) == Label::Absent)?;
+        let only = missed.first().filter(|only| {
+            !met.is_empty()
+                && missed.len() == 1
+                && *workload.labels.get(only.key()) == Label::Absent
+        })?;
         Some(NearMiss {
-            span: workload.template.get("metadata")?.entry("labels")?.key.span.clone(),
+            span: workload
+                .template
+                .get("metadata")?
+                .entry("labels")?
+                .key
+                .span
+                .clone(),
             label: format!("the pods meet the rest, but lack {only}"),
             help: "drop that requirement, or add the label to the pod template".to_owned(),
         })
@@ -54,24 +80,45 @@ pub fn of_pods(selector: &Selector, workload: &Workload) -> Option<NearMiss> {
 /// The same for the first workload of a set that it just misses.
 pub fn of_any_pods(selector: &Selector, world: &World) -> Option<NearMiss> {
     const MOST_COMPARED: usize = 500;
-    let workloads = world.pods.iter().take(MOST_COMPARED).map(|pod| pod.workload);
-    workloads.filter(|workload| workload.has_pods()).find_map(|workload| of_pods(selector, workload))
+    let workloads = world
+        .pods
+        .iter()
+        .take(MOST_COMPARED)
+        .map(|pod| pod.workload);
+    workloads
+        .filter(|workload| workload.has_pods())
+        .find_map(|workload| of_pods(selector, workload))
 }
 
 fn resembles(wanted: &str, actual: &str) -> bool {
     let extends = |long: &str, short: &str| {
         short.len() >= 3
-            && (long.strip_prefix(short).is_some_and(|rest| rest.starts_with('-'))
-                || long.strip_suffix(short).is_some_and(|rest| rest.ends_with('-')))
+            && (long
+                .strip_prefix(short)
+                .is_some_and(|rest| rest.starts_with('-'))
+                || long
+                    .strip_suffix(short)
+                    .is_some_and(|rest| rest.ends_with('-')))
     };
-    phrase::typo_distance(wanted, actual).is_some() || extends(wanted, actual) || extends(actual, wanted)
+    phrase::typo_distance(wanted, actual).is_some()
+        || extends(wanted, actual)
+        || extends(actual, wanted)
 }
 
 /// `app` and `app.kubernetes.io/name`, or a slip of the hand.
 fn is_kindred_key(wanted: &str, actual: &str) -> bool {
     let name = |key: &str| key.rsplit('/').next().unwrap_or(key).to_owned();
-    let names_the_app =
-        |key: &str| ["app", "name", "k8s-app", "application", "instance", "component"].contains(&name(key).as_str());
+    let names_the_app = |key: &str| {
+        [
+            "app",
+            "name",
+            "k8s-app",
+            "application",
+            "instance",
+            "component",
+        ]
+        .contains(&name(key).as_str())
+    };
     name(wanted) == name(actual)
         || names_the_app(wanted) && names_the_app(actual)
         || phrase::typo_distance(wanted, actual).is_some()
@@ -81,27 +128,44 @@ fn is_kindred_key(wanted: &str, actual: &str) -> bool {
 pub fn of_node_key<'a>(key: &'a str, cluster: &'a Cluster) -> Option<&'a str> {
     let known = || cluster.label_keys.iter().map(|key| &**key);
     let has_same_name = |other: &&str| other.rsplit('/').next() == key.rsplit('/').next();
-    let meant =
-        || keys::replacement(key).or_else(|| phrase::closest(key, known())).or_else(|| known().find(has_same_name));
-    if cluster.label_keys.contains(key) { None } else { meant() }
+    let meant = || {
+        keys::replacement(key)
+            .or_else(|| phrase::closest(key, known()))
+            .or_else(|| known().find(has_same_name))
+    };
+    if cluster.label_keys.contains(key) {
+        None
+    } else {
+        meant()
+    }
 }
 
 /// A question that suggests what a requirement which no node meets was meant to be.
 pub fn of_nodes(requirement: &Requirement, cluster: &Cluster) -> Option<String> {
-    if let Some(key) = of_node_key(requirement.key(), cluster).filter(|_| requirement.needs_label()) {
+    if let Some(key) = of_node_key(requirement.key(), cluster).filter(|_| requirement.needs_label())
+    {
         return Some(format!("did you mean the label `{key}`?"));
     }
     let values = || {
         cluster.groups.iter().filter_map(|group| {
-            if let Label::Is(value) = group.label(requirement.key()) { Some(&**value) } else { None }
+            if let Label::Is(value) = group.label(requirement.key()) {
+                Some(&**value)
+            } else {
+                None
+            }
         })
     };
-    let wanted =
-        requirement.allowed().filter(|wanted| !wanted.iter().any(|one| values().any(|value| value == &*one.value)))?;
+    let wanted = requirement.allowed().filter(|wanted| {
+        !wanted
+            .iter()
+            .any(|one| values().any(|value| value == &*one.value))
+    })?;
     // Zones and sizes differ in one character by design, so only a different spelling of a word counts.
     let is_slip = |wanted: &str, value: &str| {
         wanted.eq_ignore_ascii_case(value) || !wanted.contains(|c: char| c.is_ascii_digit())
     };
-    let meant = wanted.iter().find_map(|one| phrase::closest(one, values()).filter(|value| is_slip(one, value)))?;
+    let meant = wanted
+        .iter()
+        .find_map(|one| phrase::closest(one, values()).filter(|value| is_slip(one, value)))?;
     Some(format!("did you mean the value `{meant}`?"))
 }

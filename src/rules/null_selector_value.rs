@@ -11,14 +11,22 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     for entry in subject
         .scheduling
         .parts(Role::LabelMap)
-        .filter(|part| part.node.entries().iter().all(|entry| entry.value.is_scalar()))
+        .filter(|part| {
+            part.node
+                .entries()
+                .iter()
+                .all(|entry| entry.value.is_scalar())
+        })
         .flat_map(|part| part.node.entries())
     {
         if entry.value.is_null() {
             let finding = Finding::ineffective(
                 Severity::Warning,
                 &entry.key.span,
-                format!("the label `{}` is selected with no value", phrase::clip(entry.name())),
+                format!(
+                    "the label `{}` is selected with no value",
+                    phrase::clip(entry.name())
+                ),
             );
             out.push(
                 finding

@@ -3,7 +3,12 @@ use crate::finding::{Effect, Finding, Severity};
 use crate::model::Pull;
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
-    let Some(policy) = subject.policies().find(|policy| policy.forbids_required_anti_affinity) else { return };
+    let Some(policy) = subject
+        .policies()
+        .find(|policy| policy.forbids_required_anti_affinity)
+    else {
+        return;
+    };
     for term in subject.scheduling.required_pod_terms(Pull::AntiAffinity) {
         let finding = Finding::new(
             Severity::Warning,

@@ -8,10 +8,21 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         return;
     }
     for policy in subject.policies() {
-        for key in policy.spread_over.iter().filter(|key| !is_spread(subject, key)) {
-            let span = subject.pod.replicas.span().unwrap_or(subject.workload.span());
-            let message =
-                format!("nothing spreads the pods of {} over {}s", subject.workload.id, keys::domain_noun(key));
+        for key in policy
+            .spread_over
+            .iter()
+            .filter(|key| !is_spread(subject, key))
+        {
+            let span = subject
+                .pod
+                .replicas
+                .span()
+                .unwrap_or(subject.workload.span());
+            let message = format!(
+                "nothing spreads the pods of {} over {}s",
+                subject.workload.id,
+                keys::domain_noun(key)
+            );
             let finding = Finding::new(Severity::Warning, Effect::Disruption, span, message)
                 .label("these may all land in one")
                 .related(&policy.span, "this policy asks for it");
@@ -24,7 +35,12 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
 
 pub fn has_several_replicas(subject: &Subject) -> bool {
     subject.is_replicated()
-        && (subject.pod.count() > 1 || subject.pod.max_replicas.as_ref().is_some_and(|most| most.value > 1))
+        && (subject.pod.count() > 1
+            || subject
+                .pod
+                .max_replicas
+                .as_ref()
+                .is_some_and(|most| most.value > 1))
 }
 
 /// By any mechanism that really sees its own pods.
@@ -33,17 +49,37 @@ pub fn is_spread(subject: &Subject, key: &str) -> bool {
     let is_on_key = |pods: &PodSelection| {
         pods.topology_key.is_empty() || keys::canonical(&pods.topology_key) == keys::canonical(key)
     };
-    let by_terms = scheduling.pod_terms.iter().filter(|term| term.pull == Pull::AntiAffinity).any(|term| {
-        // Pods that must be in different zones are on different nodes.
-        (is_on_key(&term.pods) || is_for_nodes && term.is_required() && &*term.pods.topology_key.value == keys::ZONE)
-            && subject.selects_own(&term.pods, Revisions::Same).is_possible()
-    });
-    let most = subject.pod.max_replicas.as_ref().map_or(0, |most| most.value).max(subject.pod.count());
+    let by_terms = scheduling
+        .pod_terms
+        .iter()
+        .filter(|term| term.pull == Pull::AntiAffinity)
+        .any(|term| {
+            // Pods that must be in different zones are on different nodes.
+            (is_on_key(&term.pods)
+                || is_for_nodes
+                    && term.is_required()
+                    && &*term.pods.topology_key.value == keys::ZONE)
+                && subject
+                    .selects_own(&term.pods, Revisions::Same)
+                    .is_possible()
+        });
+    let most = subject
+        .pod
+        .max_replicas
+        .as_ref()
+        .map_or(0, |most| most.value)
+        .max(subject.pod.count());
     let by_spreads = scheduling.spreads.iter().any(|spread| {
         is_on_key(&spread.pods)
             && spread.max_skew < most
-            && inter_pod::counts(subject.world, spread, subject.workload, subject.workload, Revisions::Same)
-                .is_possible()
+            && inter_pod::counts(
+                subject.world,
+                spread,
+                subject.workload,
+                subject.workload,
+                Revisions::Same,
+            )
+            .is_possible()
     });
     by_terms || by_spreads || is_for_nodes && !subject.pod.ports.is_empty()
 }

@@ -5,13 +5,23 @@ use crate::text::{Span, phrase};
 use crate::yaml::placeholder::is_placeholder;
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
-    for (value, span, reason) in subject.scheduling.parts(Role::PreferredNodeExpression).filter_map(unusable_value) {
+    for (value, span, reason) in subject
+        .scheduling
+        .parts(Role::PreferredNodeExpression)
+        .filter_map(unusable_value)
+    {
         let (id, value) = (&subject.workload.id, phrase::clip(value));
-        let reach = subject.survey().map(|survey| (survey.reach(|_| true), survey.cluster));
+        let reach = subject
+            .survey()
+            .map(|survey| (survey.reach(|_| true), survey.cluster));
         // Scoring runs only where there is a choice, and other rules may leave none.
         let has_free_choice = subject.world.links[subject.index].0.is_empty()
             && subject.pod.ports.is_empty()
-            && subject.world.pods.iter().all(|pod| pod.scheduling().pod_terms.is_empty());
+            && subject
+                .world
+                .pods
+                .iter()
+                .all(|pod| pod.scheduling().pod_terms.is_empty());
         let is_never_scored = subject.workload.is_daemon_set() || subject.pod.node_name.is_some();
         let finding = match reach {
             _ if is_never_scored || reach.as_ref().is_some_and(|(reach, _)| reach.possible < 2) => {
@@ -30,24 +40,36 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
                 );
                 Finding::new(Severity::Error, Effect::Pending, span, message)
                     .on_cluster(&cluster.name)
-                    .detail(format!("{} nodes fit, so it must score them", reach.certain))
+                    .detail(format!(
+                        "{} nodes fit, so it must score them",
+                        reach.certain
+                    ))
             }
             _ => Finding::new(
                 Severity::Warning,
                 Effect::Pending,
                 span,
-                format!("the pods of {id} stay Pending wherever two nodes fit: the scheduler cannot score `{value}`"),
+                format!(
+                    "the pods of {id} stay Pending wherever two nodes fit: the scheduler cannot score `{value}`"
+                ),
             ),
         };
-        out.push(finding.label(reason).help("correct the value: the API server does not check it in a preferred term"));
+        out.push(
+            finding
+                .label(reason)
+                .help("correct the value: the API server does not check it in a preferred term"),
+        );
     }
 }
 
 fn unusable_value(part: &Part) -> Option<(&str, &Span, &'static str)> {
     let is_comparison = matches!(part.text("operator"), Some(("Gt" | "Lt", _)));
     let problem = |value: &str| {
-        syntax::label_value(value)
-            .or((is_comparison && !is_placeholder(value) && value.parse::<i64>().is_err()).then_some("not an integer"))
+        syntax::label_value(value).or((is_comparison
+            && !is_placeholder(value)
+            && value.parse::<i64>().is_err())
+        .then_some("not an integer"))
     };
-    part.texts("values").find_map(|(value, span)| Some((value, span, problem(value)?)))
+    part.texts("values")
+        .find_map(|(value, span)| Some((value, span, problem(value)?)))
 }

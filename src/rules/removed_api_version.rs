@@ -11,12 +11,26 @@ const REMOVED: [(&str, u32, &str); 5] = [
 ];
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
-    let Some(node) = subject.workload.object.get("apiVersion") else { return };
-    let removed =
-        REMOVED.iter().find(|(version, since, _)| node.as_str() == Some(version) && subject.world.version.0 >= *since);
+    let Some(node) = subject.workload.object.get("apiVersion") else {
+        return;
+    };
+    let removed = REMOVED.iter().find(|(version, since, _)| {
+        node.as_str() == Some(version) && subject.world.version.0 >= *since
+    });
     if let Some((version, since, successor)) = removed {
-        let more = if *successor == "apps/v1" { ", which also requires `spec.selector`" } else { "" };
-        let finding = Finding::rejected(&node.span, format!("`{version}` was removed in Kubernetes 1.{since}"));
-        out.push(finding.label("the API server no longer serves this").help(format!("use `{successor}`{more}")));
+        let more = if *successor == "apps/v1" {
+            ", which also requires `spec.selector`"
+        } else {
+            ""
+        };
+        let finding = Finding::rejected(
+            &node.span,
+            format!("`{version}` was removed in Kubernetes 1.{since}"),
+        );
+        out.push(
+            finding
+                .label("the API server no longer serves this")
+                .help(format!("use `{successor}`{more}")),
+        );
     }
 }

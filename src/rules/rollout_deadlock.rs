@@ -17,8 +17,16 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
             Ordering::Equal => String::new(),
             Ordering::Greater => format!(" once it has scaled to {replicas}"),
         };
-        let verb = if failure.order.is_some() { "can get stuck" } else { "cannot finish" };
-        let message = format!("the next rollout of {} {verb} {}{even}", workload.id, failure::place(subject, failure));
+        let verb = if failure.order.is_some() {
+            "can get stuck"
+        } else {
+            "cannot finish"
+        };
+        let message = format!(
+            "the next rollout of {} {verb} {}{even}",
+            workload.id,
+            failure::place(subject, failure)
+        );
         let mut finding = failure::finding(subject, failure, message).fix(fix(subject, failure));
         let reason = match workload.strategy.update.spare_places(replicas) {
             _ if workload.is_daemon_set() => {
@@ -30,12 +38,22 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
             )),
             spare => Some(format!(
                 "no old pod leaves until {} running",
-                if spare == 1 { "a new one is".to_owned() } else { format!("{spare} new ones are") }
+                if spare == 1 {
+                    "a new one is".to_owned()
+                } else {
+                    format!("{spare} new ones are")
+                }
             )),
         };
         finding.details.splice(..0, reason);
         out.push(
-            workload.strategy.span.iter().fold(finding, |finding, span| finding.related(span, "how pods are replaced")),
+            workload
+                .strategy
+                .span
+                .iter()
+                .fold(finding, |finding, span| {
+                    finding.related(span, "how pods are replaced")
+                }),
         );
     }
     out.extend(needs_spare_node(subject));
@@ -56,7 +74,15 @@ fn needs_spare_node(subject: &Subject) -> Option<Finding> {
     let (span, key) = match terms.next() {
         Some(_) if replicas > 1 => return None,
         Some(pods) => (&pods.topology_key.span, &*pods.topology_key.value),
-        None => (&subject.pod.ports.first().filter(|_| subject.cluster.is_none())?.span, keys::HOSTNAME),
+        None => (
+            &subject
+                .pod
+                .ports
+                .first()
+                .filter(|_| subject.cluster.is_none())?
+                .span,
+            keys::HOSTNAME,
+        ),
     };
     let noun = keys::domain_noun(key);
     let message = format!(
@@ -67,20 +93,37 @@ fn needs_spare_node(subject: &Subject) -> Option<Finding> {
     );
     let finding = Finding::new(Severity::Note, Effect::Advice, span, message)
         .label(format!("a new pod cannot share a {noun} with an old one"));
-    Some(finding.help(format!("{}, or set `maxUnavailable: 1`", replicas_exceed_domains::how_to_check(key))))
+    Some(finding.help(format!(
+        "{}, or set `maxUnavailable: 1`",
+        replicas_exceed_domains::how_to_check(key)
+    )))
 }
 
 fn fix(subject: &Subject, failure: &Failure) -> Option<Fix> {
     let holder = &subject.workload.holder;
     let set = |path: [&'static str; 3], number: i64| match holder.at(&path) {
-        Some(old) => Change::Replace { old: old.clone(), new: Node::int(number, &old.span) },
-        None => Change::Put { map: holder.span.clone(), path: path.to_vec(), value: Node::int(number, &holder.span) },
+        Some(old) => Change::Replace {
+            old: old.clone(),
+            new: Node::int(number, &old.span),
+        },
+        None => Change::Put {
+            map: holder.span.clone(),
+            path: path.to_vec(),
+            value: Node::int(number, &holder.span),
+        },
     };
     let fix = |strategy: &'static str| {
-        Fix::new(Safety::Unsafe, "set `maxUnavailable: 1`", set([strategy, "rollingUpdate", "maxUnavailable"], 1))
+        Fix::new(
+            Safety::Unsafe,
+            "set `maxUnavailable: 1`",
+            set([strategy, "rollingUpdate", "maxUnavailable"], 1),
+        )
     };
     // The edit goes into the base, which other overlays may use without this one's constraint.
-    let is_in_base = subject.scheduling.pod_selections().all(|pods| holder.span.contains(&pods.node.span));
+    let is_in_base = subject
+        .scheduling
+        .pod_selections()
+        .all(|pods| holder.span.contains(&pods.node.span));
     match subject.workload.controller {
         _ if !is_in_base || !failure.remedies.contains(&Remedy::OneUnavailable) => None,
         Controller::Deployment => Some(fix("strategy")),

@@ -8,12 +8,25 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     if !subject.workload.has_pods() {
         return;
     }
-    for term in subject.scheduling.pod_terms.iter().filter(|term| term.pull == Pull::AntiAffinity) {
-        out.extend(problem(subject, &term.pods, term.name(), term.is_required()));
+    for term in subject
+        .scheduling
+        .pod_terms
+        .iter()
+        .filter(|term| term.pull == Pull::AntiAffinity)
+    {
+        out.extend(problem(
+            subject,
+            &term.pods,
+            term.name(),
+            term.is_required(),
+        ));
     }
     for spread in &subject.scheduling.spreads {
-        if let Some(selector) =
-            spread.pods.selector.as_ref().filter(|_| inter_pod::counts_nothing(subject.world, spread, subject.workload))
+        if let Some(selector) = spread
+            .pods
+            .selector
+            .as_ref()
+            .filter(|_| inter_pod::counts_nothing(subject.world, spread, subject.workload))
         {
             let finding = Finding::ineffective(
                 Severity::Warning,
@@ -39,53 +52,80 @@ fn own_labels(subject: &Subject) -> String {
         .collect();
     labels.sort();
     match labels.first() {
-        Some(first) => format!("select a label that the pods have, like `matchLabels: {{{first}}}`"),
+        Some(first) => {
+            format!("select a label that the pods have, like `matchLabels: {{{first}}}`")
+        }
         None => "give the pods a label, and select it".to_owned(),
     }
 }
 
-fn problem<'a>(subject: &Subject<'a>, pods: &'a PodSelection, what: &str, is_binding: bool) -> Option<Finding> {
+fn problem<'a>(
+    subject: &Subject<'a>,
+    pods: &'a PodSelection,
+    what: &str,
+    is_binding: bool,
+) -> Option<Finding> {
     let Some(selector) = &pods.selector else {
         let finding = Finding::ineffective(
             Severity::Warning,
             &pods.node.span,
             format!("this {what} does nothing: it has no `labelSelector`"),
         );
-        return pods
-            .match_keys
-            .is_empty()
-            .then(|| finding.label("without a selector, it matches no pod").help(own_labels(subject)));
+        return pods.match_keys.is_empty().then(|| {
+            finding
+                .label("without a selector, it matches no pod")
+                .help(own_labels(subject))
+        });
     };
-    let is_explained =
-        selector.is_unknown() || !pods.mismatch_keys.is_empty() || contradiction(&selector.requirements).is_some();
-    if is_explained || subject.selects_own_labels(pods).is_possible() || subject.matches_anywhere(pods).next().is_some()
+    let is_explained = selector.is_unknown()
+        || !pods.mismatch_keys.is_empty()
+        || contradiction(&selector.requirements).is_some();
+    if is_explained
+        || subject.selects_own_labels(pods).is_possible()
+        || subject.matches_anywhere(pods).next().is_some()
     {
         return None;
     }
-    let missed =
-        selector.requirements.iter().find(|one| !one.test(subject.workload.labels.get(one.key())).is_possible());
+    let missed = selector.requirements.iter().find(|one| {
+        !one.test(subject.workload.labels.get(one.key()))
+            .is_possible()
+    });
     let span = missed.map_or(&selector.span, |requirement| &requirement.span);
-    let finding =
-        Finding::ineffective(Severity::Warning, span, format!("this {what} does nothing: no pod has {selector}"))
-            .label("matches no pod in this run");
+    let finding = Finding::ineffective(
+        Severity::Warning,
+        span,
+        format!("this {what} does nothing: no pod has {selector}"),
+    )
+    .label("matches no pod in this run");
     Some(match near_miss::of_pods(selector, subject.workload) {
         Some(miss) => finding.related(&miss.span, miss.label).help(miss.help),
-        None if is_binding && !subject.is_near_operator(selector) => {
-            finding.help(format!("unless those pods are deployed from elsewhere, {}", own_labels(subject)))
-        }
-        None => finding.help("check that those pods are deployed from elsewhere").at_most(Severity::Note),
+        None if is_binding && !subject.is_near_operator(selector) => finding.help(format!(
+            "unless those pods are deployed from elsewhere, {}",
+            own_labels(subject)
+        )),
+        None => finding
+            .help("check that those pods are deployed from elsewhere")
+            .at_most(Severity::Note),
     })
 }
 
 /// Usually a constraint copied from the workload that it does match.
 fn misses_own_pods(subject: &Subject, pods: &PodSelection) -> Option<Finding> {
     let selector = pods.selector.as_ref().filter(|selector| {
-        !subject.selects_own_labels(pods).is_possible() && contradiction(&selector.requirements).is_none()
+        !subject.selects_own_labels(pods).is_possible()
+            && contradiction(&selector.requirements).is_none()
     })?;
     let finding = Finding::ineffective(
         Severity::Note,
         &selector.span,
-        format!("this spread constraint does not count the pods of {} itself", subject.workload.id),
+        format!(
+            "this spread constraint does not count the pods of {} itself",
+            subject.workload.id
+        ),
     );
-    Some(finding.label("matches only other workloads").help(own_labels(subject)))
+    Some(
+        finding
+            .label("matches only other workloads")
+            .help(own_labels(subject)),
+    )
 }

@@ -7,20 +7,29 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     let (workload, replicas) = (subject.workload, subject.pod.count());
     let surges = matches!(workload.strategy.update, Update::Rolling { .. })
         && workload.strategy.update.allowance(replicas).0 > 0;
-    let Some(label) = workload
-        .revision_label()
-        .filter(|_| surges && replicas > 1 && subject.is_replicated() && subject.failures().is_empty())
-    else {
+    let Some(label) = workload.revision_label().filter(|_| {
+        surges && replicas > 1 && subject.is_replicated() && subject.failures().is_empty()
+    }) else {
         return;
     };
     let mut mixing = subject.scheduling.hard_spreads().filter(|spread| {
-        inter_pod::counts(subject.world, spread, workload, workload, Revisions::Different).is_certain()
+        inter_pod::counts(
+            subject.world,
+            spread,
+            workload,
+            workload,
+            Revisions::Different,
+        )
+        .is_certain()
     });
     if let Some(spread) = mixing.next() {
         let finding = Finding::ineffective(
             Severity::Note,
             &spread.pods.topology_key.span,
-            format!("a rollout can leave the pods of {} unevenly spread", workload.id),
+            format!(
+                "a rollout can leave the pods of {} unevenly spread",
+                workload.id
+            ),
         );
         out.push(
             finding

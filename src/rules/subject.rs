@@ -8,7 +8,9 @@ use crate::cluster::Cluster;
 use crate::config::Policy;
 use crate::finding::{Effect, Finding};
 use crate::model::{Budget, PodSelection, Scheduling, Selector, Support, Truth, Workload};
-use crate::schedule::{Analysis, Failure, Members, Pod, PodIndex, Revisions, Survey, World, inter_pod};
+use crate::schedule::{
+    Analysis, Failure, Members, Pod, PodIndex, Revisions, Survey, World, inter_pod,
+};
 use crate::sources::Source;
 use crate::text::phrase;
 
@@ -28,17 +30,28 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(sources: &'a [Source], policies: &'a [Policy], has_unseen_sources: bool) -> Run<'a> {
-        let operated = sources.iter().filter(|source| !source.contents.operators.is_empty());
-        let operators = operated.clone().flat_map(|source| &source.contents.operators);
+        let operated = sources
+            .iter()
+            .filter(|source| !source.contents.operators.is_empty());
+        let operators = operated
+            .clone()
+            .flat_map(|source| &source.contents.operators);
         Run {
             sources,
             policies,
             has_unseen_sources,
             index: PodIndex::new(
-                sources.iter().flat_map(|source| &source.contents.workloads).map(|workload| &**workload),
+                sources
+                    .iter()
+                    .flat_map(|source| &source.contents.workloads)
+                    .map(|workload| &**workload),
             ),
-            operator_folders: operated.filter_map(|source| source.anchor.parent()).collect(),
-            operator_words: operators.flat_map(|operator| [&*operator.name, domain(&operator.group)]).collect(),
+            operator_folders: operated
+                .filter_map(|source| source.anchor.parent())
+                .collect(),
+            operator_words: operators
+                .flat_map(|operator| [&*operator.name, domain(&operator.group)])
+                .collect(),
             needed_selectors: OnceLock::new(),
         }
     }
@@ -46,7 +59,9 @@ impl<'a> Run<'a> {
 
 /// The last two words of a DNS name.
 fn domain(name: &str) -> &str {
-    name.rmatch_indices('.').nth(1).map_or(name, |(at, _)| &name[at + 1..])
+    name.rmatch_indices('.')
+        .nth(1)
+        .map_or(name, |(at, _)| &name[at + 1..])
 }
 
 /// One set on one cluster.
@@ -73,21 +88,37 @@ impl<'a> Setting<'a> {
         let mut budgets: HashMap<usize, Vec<(&Budget, u32)>> = HashMap::new();
         let mut seen = HashSet::new();
         for (_, id, support) in members.supports.iter().rev() {
-            let Support::Budget(budget) = support else { continue };
+            let Support::Budget(budget) = support else {
+                continue;
+            };
             let is_covered = |&index: &usize| {
                 let workload = world.pods[index].workload;
                 workload.id.namespace == id.namespace
                     && !world.pods[index].is_idle()
                     && budget.selector.matches(&workload.labels).is_certain()
             };
-            let covered: HashSet<usize> =
-                world.index.candidates(&budget.selector, id.namespace.as_deref()).filter(is_covered).collect();
-            let total = covered.iter().fold(0u32, |sum, &index| sum.saturating_add(world.pods[index].count()));
+            let covered: HashSet<usize> = world
+                .index
+                .candidates(&budget.selector, id.namespace.as_deref())
+                .filter(is_covered)
+                .collect();
+            let total = covered.iter().fold(0u32, |sum, &index| {
+                sum.saturating_add(world.pods[index].count())
+            });
             if seen.insert(*id) {
-                covered.into_iter().for_each(|index| budgets.entry(index).or_default().push((budget, total)));
+                covered
+                    .into_iter()
+                    .for_each(|index| budgets.entry(index).or_default().push((budget, total)));
             }
         }
-        Setting { run, world, analysis, cluster, is_guess, budgets }
+        Setting {
+            run,
+            world,
+            analysis,
+            cluster,
+            is_guess,
+            budgets,
+        }
     }
 }
 
@@ -124,19 +155,28 @@ impl<'a> Subject<'a> {
     }
 
     pub fn survey(&self) -> Option<Survey<'a>> {
-        self.cluster.filter(|_| self.pod.is_judged()).map(|cluster| Survey {
-            world: self.world,
-            cluster,
-            pod: self.index,
-        })
+        self.cluster
+            .filter(|_| self.pod.is_judged())
+            .map(|cluster| Survey {
+                world: self.world,
+                cluster,
+                pod: self.index,
+            })
     }
 
     pub fn budgets(&self) -> &'a [(&'a Budget, u32)] {
-        self.setting.budgets.get(&self.index).map_or(&[], Vec::as_slice)
+        self.setting
+            .budgets
+            .get(&self.index)
+            .map_or(&[], Vec::as_slice)
     }
 
     pub fn policies(&self) -> impl Iterator<Item = &'a Policy> {
-        self.setting.run.policies.iter().filter(|policy| policy.covers(self.workload, &self.source().anchor))
+        self.setting
+            .run
+            .policies
+            .iter()
+            .filter(|policy| policy.covers(self.workload, &self.source().anchor))
     }
 
     /// Adds a label on the replica count, where one is written.
@@ -158,14 +198,21 @@ impl<'a> Subject<'a> {
     /// What it means for this workload that no node suits it, as an effect and the end of a sentence.
     pub fn without_nodes(&self) -> (Effect, String) {
         match self.workload.is_daemon_set() {
-            true => (Effect::Ineffective, format!("{} runs nowhere", self.workload.id)),
-            false => (Effect::Pending, format!("the pods of {} will stay Pending", self.workload.id)),
+            true => (
+                Effect::Ineffective,
+                format!("{} runs nowhere", self.workload.id),
+            ),
+            false => (
+                Effect::Pending,
+                format!("the pods of {} will stay Pending", self.workload.id),
+            ),
         }
     }
 
     pub fn selects_own_labels(&self, pods: &PodSelection) -> Truth {
-        let on =
-            |revisions: Revisions| inter_pod::selects_labels(self.world, pods, self.workload, self.workload, revisions);
+        let on = |revisions: Revisions| {
+            inter_pod::selects_labels(self.world, pods, self.workload, self.workload, revisions)
+        };
         on(Revisions::Same).max(on(Revisions::Different))
     }
 
@@ -184,14 +231,23 @@ impl<'a> Subject<'a> {
 
     /// The same for the whole run.
     pub fn matches_anywhere(&self, pods: &'a PodSelection) -> impl Iterator<Item = &'a Workload> {
-        self.matches_in_set(pods).chain(self.matches_in(&self.setting.run.index, pods))
+        self.matches_in_set(pods)
+            .chain(self.matches_in(&self.setting.run.index, pods))
     }
 
-    fn matches_in(&self, index: &'a PodIndex<'a>, pods: &'a PodSelection) -> impl Iterator<Item = &'a Workload> {
-        let candidates =
-            pods.selector.iter().flat_map(|selector| index.candidates(selector, None)).map(|at| index.workloads[at]);
+    fn matches_in(
+        &self,
+        index: &'a PodIndex<'a>,
+        pods: &'a PodSelection,
+    ) -> impl Iterator<Item = &'a Workload> {
+        let candidates = pods
+            .selector
+            .iter()
+            .flat_map(|selector| index.candidates(selector, None))
+            .map(|at| index.workloads[at]);
         candidates.filter(|other| {
-            inter_pod::selects_labels(self.world, pods, self.workload, other, Revisions::Same).is_possible()
+            inter_pod::selects_labels(self.world, pods, self.workload, other, Revisions::Same)
+                .is_possible()
         })
     }
 
@@ -199,10 +255,20 @@ impl<'a> Subject<'a> {
     pub fn is_near_operator(&self, selector: &Selector) -> bool {
         let run = self.setting.run;
         let mut words = selector.requirements.iter().flat_map(|requirement| {
-            let prefix = requirement.key().split_once('/').map(|(prefix, _)| domain(prefix));
-            requirement.values().iter().map(|value| &*value.value).chain(prefix)
+            let prefix = requirement
+                .key()
+                .split_once('/')
+                .map(|(prefix, _)| domain(prefix));
+            requirement
+                .values()
+                .iter()
+                .map(|value| &*value.value)
+                .chain(prefix)
         });
-        self.source().anchor.parent().is_some_and(|folder| run.operator_folders.contains(folder))
+        self.source()
+            .anchor
+            .parent()
+            .is_some_and(|folder| run.operator_folders.contains(folder))
             || words.any(|word| run.operator_words.contains(word))
     }
 }

@@ -6,20 +6,39 @@ use crate::text::phrase;
 
 /// Where a missing key rules a node out, that shows as pods without a node. This is about where it passes in silence.
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
-    let Some(survey) = subject.survey() else { return };
-    let terms =
-        subject.scheduling.pod_terms.iter().filter(|term| term.pull == Pull::AntiAffinity || !term.is_required());
-    out.extend(terms.filter_map(|term| problem(&survey, &term.pods, term.name(), term.is_required())));
-    out.extend(subject.scheduling.spreads.iter().filter_map(|spread| match spread.is_hard {
-        true => unused_nodes(&survey, &spread.pods).filter(|_| subject.failures().is_empty()),
-        false => problem(&survey, &spread.pods, "spread constraint", false),
-    }));
+    let Some(survey) = subject.survey() else {
+        return;
+    };
+    let terms = subject
+        .scheduling
+        .pod_terms
+        .iter()
+        .filter(|term| term.pull == Pull::AntiAffinity || !term.is_required());
+    out.extend(
+        terms.filter_map(|term| problem(&survey, &term.pods, term.name(), term.is_required())),
+    );
+    out.extend(
+        subject
+            .scheduling
+            .spreads
+            .iter()
+            .filter_map(|spread| match spread.is_hard {
+                true => {
+                    unused_nodes(&survey, &spread.pods).filter(|_| subject.failures().is_empty())
+                }
+                false => problem(&survey, &spread.pods, "spread constraint", false),
+            }),
+    );
 }
 
 fn is_on_every_node(survey: &Survey, key: &str) -> bool {
     key.is_empty()
         || keys::replacement(key).is_some()
-        || survey.cluster.groups.iter().all(|group| *group.label(key) != Label::Absent)
+        || survey
+            .cluster
+            .groups
+            .iter()
+            .all(|group| *group.label(key) != Label::Absent)
 }
 
 fn problem(survey: &Survey, pods: &PodSelection, what: &str, is_required: bool) -> Option<Finding> {
@@ -27,19 +46,30 @@ fn problem(survey: &Survey, pods: &PodSelection, what: &str, is_required: bool) 
     if is_on_every_node(survey, key) {
         return None;
     }
-    let (lacking, all) =
-        (survey.reach(|group| *group.label(key) == Label::Absent).possible, survey.reach(|_| true).possible);
+    let (lacking, all) = (
+        survey
+            .reach(|group| *group.label(key) == Label::Absent)
+            .possible,
+        survey.reach(|_| true).possible,
+    );
     let finding = if lacking == 0 {
         return None;
-    } else if survey.reach(|group| *group.label(key) != Label::Absent).possible == 0 {
-        let help = near_miss::of_node_key(key, cluster)
-            .map_or("label the nodes, or use a key that they have".to_owned(), |meant| {
-                format!("did you mean `{meant}`?")
-            });
+    } else if survey
+        .reach(|group| *group.label(key) != Label::Absent)
+        .possible
+        == 0
+    {
+        let help = near_miss::of_node_key(key, cluster).map_or(
+            "label the nodes, or use a key that they have".to_owned(),
+            |meant| format!("did you mean `{meant}`?"),
+        );
         Finding::ineffective(
             Severity::Warning,
             &key.span,
-            format!("this {what} does nothing {}: no node that can take the pod has `{key}`", cluster.title()),
+            format!(
+                "this {what} does nothing {}: no node that can take the pod has `{key}`",
+                cluster.title()
+            ),
         )
         .help(help)
     } else {
@@ -52,21 +82,42 @@ fn problem(survey: &Survey, pods: &PodSelection, what: &str, is_required: bool) 
             "this {what} does not hold on {share} that can take the pod {}: they lack `{key}`",
             cluster.title()
         );
-        Finding::ineffective(if is_required { Severity::Warning } else { Severity::Note }, &key.span, message)
-            .help("label those nodes, or keep the pod off them with node affinity")
+        Finding::ineffective(
+            if is_required {
+                Severity::Warning
+            } else {
+                Severity::Note
+            },
+            &key.span,
+            message,
+        )
+        .help("label those nodes, or keep the pod off them with node affinity")
     };
-    Some(finding.label("a node without this label takes any number of pods").on_cluster(&cluster.name))
+    Some(
+        finding
+            .label("a node without this label takes any number of pods")
+            .on_cluster(&cluster.name),
+    )
 }
 
 fn unused_nodes(survey: &Survey, pods: &PodSelection) -> Option<Finding> {
     let (key, cluster) = (&pods.topology_key, survey.cluster);
-    if is_on_every_node(survey, key) || survey.reach(|group| *group.label(key) == Label::Absent).removed.len() != 1 {
+    if is_on_every_node(survey, key)
+        || survey
+            .reach(|group| *group.label(key) == Label::Absent)
+            .removed
+            .len()
+            != 1
+    {
         return None;
     }
     let finding = Finding::ineffective(
         Severity::Note,
         &key.span,
-        format!("this spread constraint keeps the pod off the nodes without `{key}` {}", cluster.title()),
+        format!(
+            "this spread constraint keeps the pod off the nodes without `{key}` {}",
+            cluster.title()
+        ),
     );
     Some(
         finding

@@ -8,29 +8,52 @@ use crate::yaml::Entry;
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     let mut has_bare_labels: Vec<&Span> = Vec::new();
     for fault in &subject.scheduling.faults {
-        let Fault::UnknownField { entry, map, schema, meant } = fault else { continue };
-        let is_bare_label = **schema == schema::LABEL_SELECTOR && meant.is_none() && entry.value.is_scalar();
+        let Fault::UnknownField {
+            entry,
+            map,
+            schema,
+            meant,
+        } = fault
+        else {
+            continue;
+        };
+        let is_bare_label =
+            **schema == schema::LABEL_SELECTOR && meant.is_none() && entry.value.is_scalar();
         if is_bare_label && has_bare_labels.contains(&&map.span) {
             continue;
         }
         has_bare_labels.extend(is_bare_label.then_some(&map.span));
-        let help =
-            if is_bare_label { "put the labels under `matchLabels`".to_owned() } else { help(entry, schema, *meant) };
+        let help = if is_bare_label {
+            "put the labels under `matchLabels`".to_owned()
+        } else {
+            help(entry, schema, *meant)
+        };
         // A rename is enough only if the value already has the right type, and nothing is overwritten.
         let is_enough = |name: &&str| {
-            schema.field(name).is_some_and(|expected| expected.admits(&entry.value))
+            schema
+                .field(name)
+                .is_some_and(|expected| expected.admits(&entry.value))
                 && map.entries().iter().all(|other| other.name() != *name)
         };
-        let safety = if evicts(entry) { Safety::Unsafe } else { Safety::Safe };
+        let safety = if evicts(entry) {
+            Safety::Unsafe
+        } else {
+            Safety::Safe
+        };
         let finding = Finding::rejected(
             &entry.key.span,
-            format!("`{}` is not a field of {}", phrase::clip(entry.name()), schema.name),
+            format!(
+                "`{}` is not a field of {}",
+                phrase::clip(entry.name()),
+                schema.name
+            ),
         );
         out.push(
-            finding
-                .label("the API server refuses this")
-                .help(help)
-                .fix(meant.filter(is_enough).map(|name| Fix::rename(safety, entry.name(), &entry.key.span, name))),
+            finding.label("the API server refuses this").help(help).fix(
+                meant
+                    .filter(is_enough)
+                    .map(|name| Fix::rename(safety, entry.name(), &entry.key.span, name)),
+            ),
         );
     }
 }

@@ -12,25 +12,44 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
             .filter(|(_, term)| is_live(term))
             .filter_map(|(_, term)| of_nodes(subject, term)),
     );
-    let preferred =
-        subject.scheduling.pod_terms.iter().filter(|term| term.pull == Pull::Affinity && !term.is_required());
-    out.extend(preferred.filter(|_| subject.workload.has_pods()).filter_map(|term| of_pods(subject, term)));
+    let preferred = subject
+        .scheduling
+        .pod_terms
+        .iter()
+        .filter(|term| term.pull == Pull::Affinity && !term.is_required());
+    out.extend(
+        preferred
+            .filter(|_| subject.workload.has_pods())
+            .filter_map(|term| of_pods(subject, term)),
+    );
 }
 
 fn of_nodes(subject: &Subject, term: &NodeTerm) -> Option<Finding> {
     let scheduling = subject.scheduling;
     let is_reported_already = |key: &str| {
         keys::replacement(key).is_some()
-            || scheduling.selector_requirements().iter().any(|one| keys::canonical(one.key()) == keys::canonical(key))
+            || scheduling
+                .selector_requirements()
+                .iter()
+                .any(|one| keys::canonical(one.key()) == keys::canonical(key))
     };
-    if term.requirements.iter().any(|one| is_reported_already(one.key())) {
+    if term
+        .requirements
+        .iter()
+        .any(|one| is_reported_already(one.key()))
+    {
         return None;
     }
     let span = &term.requirements.first()?.span;
     let rules_out = |required: &NodeTerm| {
-        is_live(required) && contradiction(required.requirements.iter().chain(&term.requirements)).is_some()
+        is_live(required)
+            && contradiction(required.requirements.iter().chain(&term.requirements)).is_some()
     };
-    if let Some(required) = scheduling.required_nodes.as_ref().filter(|terms| terms.iter().all(rules_out)) {
+    if let Some(required) = scheduling
+        .required_nodes
+        .as_ref()
+        .filter(|terms| terms.iter().all(rules_out))
+    {
         let finding = Finding::ineffective(
             Severity::Note,
             span,
@@ -44,16 +63,31 @@ fn of_nodes(subject: &Subject, term: &NodeTerm) -> Option<Finding> {
         );
     }
     let survey = subject.survey()?;
-    let mut eligible = survey.views().filter(|(view, _)| survey.fit(view).is_possible()).peekable();
-    if eligible.peek().is_none() || eligible.any(|(view, _)| node_affinity::meets_term(&view, term).is_possible()) {
+    let mut eligible = survey
+        .views()
+        .filter(|(view, _)| survey.fit(view).is_possible())
+        .peekable();
+    if eligible.peek().is_none()
+        || eligible.any(|(view, _)| node_affinity::meets_term(&view, term).is_possible())
+    {
         return None;
     }
-    let slip = term.requirements.iter().find_map(|one| near_miss::of_nodes(one, survey.cluster));
-    let severity = if slip.is_some() { Severity::Warning } else { Severity::Note };
+    let slip = term
+        .requirements
+        .iter()
+        .find_map(|one| near_miss::of_nodes(one, survey.cluster));
+    let severity = if slip.is_some() {
+        Severity::Warning
+    } else {
+        Severity::Note
+    };
     let finding = Finding::ineffective(
         severity,
         span,
-        format!("no node that can take the pod has the preferred {term} {}", survey.cluster.title()),
+        format!(
+            "no node that can take the pod has the preferred {term} {}",
+            survey.cluster.title()
+        ),
     );
     Some(
         finding
@@ -70,11 +104,11 @@ fn of_pods<'a>(subject: &Subject<'a>, term: &'a PodTerm) -> Option<Finding> {
             &term.pods.node.span,
             "this preferred pod affinity does nothing: it has no `labelSelector`",
         );
-        return term
-            .pods
-            .match_keys
-            .is_empty()
-            .then(|| finding.label("without a selector, it matches no pod").help("select the pods to be near"));
+        return term.pods.match_keys.is_empty().then(|| {
+            finding
+                .label("without a selector, it matches no pod")
+                .help("select the pods to be near")
+        });
     };
     if selector.is_unknown()
         || contradiction(&selector.requirements).is_some()
@@ -89,10 +123,17 @@ fn of_pods<'a>(subject: &Subject<'a>, term: &'a PodTerm) -> Option<Finding> {
     )
     .label("matches no pod");
 
-    Some(match near_miss::of_any_pods(selector, subject.world).filter(|_| !subject.is_near_operator(selector)) {
-        Some(miss) => {
-            Finding { severity: Severity::Warning, ..finding }.related(&miss.span, miss.label).help(miss.help)
-        }
-        None => finding.help("check that those pods are deployed from elsewhere"),
-    })
+    Some(
+        match near_miss::of_any_pods(selector, subject.world)
+            .filter(|_| !subject.is_near_operator(selector))
+        {
+            Some(miss) => Finding {
+                severity: Severity::Warning,
+                ..finding
+            }
+            .related(&miss.span, miss.label)
+            .help(miss.help),
+            None => finding.help("check that those pods are deployed from elsewhere"),
+        },
+    )
 }

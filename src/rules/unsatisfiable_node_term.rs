@@ -9,19 +9,35 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     let is_hopeless = !scheduling.required_terms().iter().any(is_live);
     let fatal = |dead: Dead| {
         let (effect, consequence) = subject.without_nodes();
-        dead.finding(|span, cause| Finding::new(Severity::Error, effect, span, format!("{consequence}: {cause}")))
+        dead.finding(|span, cause| {
+            Finding::new(
+                Severity::Error,
+                effect,
+                span,
+                format!("{consequence}: {cause}"),
+            )
+        })
     };
-    out.extend(contradiction(scheduling.selector_requirements()).map(|core| fatal(Dead::of_core(&core))));
+    out.extend(
+        contradiction(scheduling.selector_requirements()).map(|core| fatal(Dead::of_core(&core))),
+    );
     for dead in scheduling.required_terms().iter().filter_map(Dead::of) {
         out.push(match is_hopeless {
             true => fatal(dead),
             false => dead.finding(|span, cause| {
-                Finding::ineffective(Severity::Warning, span, format!("one of the node terms does nothing: {cause}"))
+                Finding::ineffective(
+                    Severity::Warning,
+                    span,
+                    format!("one of the node terms does nothing: {cause}"),
+                )
             }),
         });
     }
-    let breaks_scoring =
-        |term: &NodeTerm| term.requirements.iter().any(|one| matches!(one.operator, Operator::NotANumber(_)));
+    let breaks_scoring = |term: &NodeTerm| {
+        term.requirements
+            .iter()
+            .any(|one| matches!(one.operator, Operator::NotANumber(_)))
+    };
     for dead in scheduling
         .preferred_nodes
         .iter()
@@ -29,7 +45,11 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
         .filter_map(|(_, term)| Dead::of(term))
     {
         out.push(dead.finding(|span, cause| {
-            Finding::ineffective(Severity::Warning, span, format!("a preferred node term does nothing: {cause}"))
+            Finding::ineffective(
+                Severity::Warning,
+                span,
+                format!("a preferred node term does nothing: {cause}"),
+            )
         }));
     }
 }
@@ -50,14 +70,20 @@ impl Dead {
                 help: "add `matchExpressions`, or delete the term",
             });
         }
-        let not_a_number = term
-            .requirements
-            .iter()
-            .find_map(|one| if let Operator::NotANumber(value) = &one.operator { Some(value) } else { None });
+        let not_a_number = term.requirements.iter().find_map(|one| {
+            if let Operator::NotANumber(value) = &one.operator {
+                Some(value)
+            } else {
+                None
+            }
+        });
         if let Some(value) = not_a_number {
             let labels = vec![(value.span.clone(), "not an integer".to_owned())];
             return Some(Dead {
-                cause: format!("`Gt` and `Lt` cannot compare with `{}`", phrase::clip(value)),
+                cause: format!(
+                    "`Gt` and `Lt` cannot compare with `{}`",
+                    phrase::clip(value)
+                ),
                 labels,
                 help: "give a whole number, or list the values with `In`",
             });
@@ -66,19 +92,32 @@ impl Dead {
     }
 
     fn of_core(core: &[&Requirement]) -> Dead {
-        let is_range = core.iter().any(|one| matches!(one.operator, Operator::Gt(_) | Operator::Lt(_)));
+        let is_range = core
+            .iter()
+            .any(|one| matches!(one.operator, Operator::Gt(_) | Operator::Lt(_)));
         let help = match is_range {
             true => "`Gt` and `Lt` exclude their bounds, and no label is negative: widen the range",
             false => {
                 "all the expressions of a term must hold. For either-or, list the values in one `In`, or write separate terms"
             }
         };
-        let labels = core.iter().map(|one| (one.span.clone(), one.to_string())).collect();
-        Dead { cause: format!("no node can have {}", phrase::list(core, "and")), labels, help }
+        let labels = core
+            .iter()
+            .map(|one| (one.span.clone(), one.to_string()))
+            .collect();
+        Dead {
+            cause: format!("no node can have {}", phrase::list(core, "and")),
+            labels,
+            help,
+        }
     }
 
     fn finding(self, start: impl Fn(&Span, &str) -> Finding) -> Finding {
-        let first = start(&self.labels[0].0, &self.cause).label(&self.labels[0].1).help(self.help);
-        self.labels[1..].iter().fold(first, |finding, (span, label)| finding.related(span, label))
+        let first = start(&self.labels[0].0, &self.cause)
+            .label(&self.labels[0].1)
+            .help(self.help);
+        self.labels[1..]
+            .iter()
+            .fold(first, |finding, (span, label)| finding.related(span, label))
     }
 }

@@ -4,7 +4,15 @@ use crate::model::{Fault, Mixup};
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     for fault in &subject.scheduling.faults {
-        let Fault::TermShape { mixup, at, node, mended } = fault else { continue };
+        let Fault::TermShape {
+            mixup,
+            at,
+            node,
+            mended,
+        } = fault
+        else {
+            continue;
+        };
         let (message, help) = match mixup {
             Mixup::RequiredNodesAsList => (
                 "required node affinity is a map, not a list",
@@ -23,9 +31,21 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
                 "put `labelSelector` and `topologyKey` under `podAffinityTerm`, with `weight` beside it",
             ),
         };
-        let fix = mended
-            .clone()
-            .map(|new| Fix::new(Safety::Unsafe, "reshape the term", Change::Replace { old: node.clone(), new }));
-        out.push(Finding::rejected(at, message).label("the API server refuses this").help(help).fix(fix));
+        let fix = mended.clone().map(|new| {
+            Fix::new(
+                Safety::Unsafe,
+                "reshape the term",
+                Change::Replace {
+                    old: node.clone(),
+                    new,
+                },
+            )
+        });
+        out.push(
+            Finding::rejected(at, message)
+                .label("the API server refuses this")
+                .help(help)
+                .fix(fix),
+        );
     }
 }

@@ -63,16 +63,20 @@ impl Analysis {
             let assuming = World::new(members, world.version, Assume::Defaults);
             let mut found = Analyst::new(&assuming, cluster).run().failures;
             found.retain(|_, failures| {
-                failures.iter().all(|failure| !failure.members.iter().any(|&pod| analysis.has_failed(pod)))
+                failures
+                    .iter()
+                    .all(|failure| !failure.members.iter().any(|&pod| analysis.has_failed(pod)))
             });
             for (pod, mut failures) in found {
-                failures
-                    .iter_mut()
-                    .for_each(|failure| failure.caveat = failure.caveat.or(Some(Caveat::AssumesDefaults)));
+                failures.iter_mut().for_each(|failure| {
+                    failure.caveat = failure.caveat.or(Some(Caveat::AssumesDefaults))
+                });
                 analysis.failures.insert(pod, failures);
             }
         }
-        analysis.undecided.retain(|pod, _| !analysis.failures.contains_key(pod));
+        analysis
+            .undecided
+            .retain(|pod, _| !analysis.failures.contains_key(pod));
         analysis
     }
 
@@ -89,22 +93,25 @@ impl Analysis {
     }
 
     pub(super) fn absorb(&mut self, other: Analysis) {
-        other.failures.into_iter().for_each(|(pod, failures)| self.failures.entry(pod).or_default().extend(failures));
+        other
+            .failures
+            .into_iter()
+            .for_each(|(pod, failures)| self.failures.entry(pod).or_default().extend(failures));
         self.undecided.extend(other.undecided);
     }
 }
 
 fn defaults_matter(world: &World, index: usize) -> bool {
     let pod = &world.pods[index];
-    let looks_afar =
-        pod.scheduling().pod_terms.iter().any(|term| {
-            term.is_required() && (!term.pods.namespaces.is_empty() || term.pods.namespace_selector.is_some())
-        });
+    let looks_afar = pod.scheduling().pod_terms.iter().any(|term| {
+        term.is_required()
+            && (!term.pods.namespaces.is_empty() || term.pods.namespace_selector.is_some())
+    });
     pod.is_judged()
         && (looks_afar
             || pod.has_unseen_runtime
             || pod.requests.keys().any(|name| is_extended_resource(name))
-            || world.links[index]
-                .pods()
-                .any(|(other, _)| world.share_namespace(pod.workload, world.pods[other].workload) == Truth::Maybe))
+            || world.links[index].pods().any(|(other, _)| {
+                world.share_namespace(pod.workload, world.pods[other].workload) == Truth::Maybe
+            }))
 }

@@ -15,14 +15,29 @@ pub fn split(world: &World, pods: &[usize], joined: &[usize]) -> Vec<Vec<usize>>
     let mut parents: HashMap<usize, usize> = pods.iter().map(|&pod| (pod, pod)).collect();
     let mut first_on_port: HashMap<i64, usize> = HashMap::new();
     for &pod in pods {
-        let on_ports: Vec<usize> =
-            world.pods[pod].ports.iter().map(|port| *first_on_port.entry(port.number).or_insert(pod)).collect();
-        let linked = world.links[pod].pods().filter(|(_, answer)| answer.is_certain()).map(|(other, _)| other);
-        linked.chain(on_ports).for_each(|other| join(&mut parents, pod, other));
+        let on_ports: Vec<usize> = world.pods[pod]
+            .ports
+            .iter()
+            .map(|port| *first_on_port.entry(port.number).or_insert(pod))
+            .collect();
+        let linked = world.links[pod]
+            .pods()
+            .filter(|(_, answer)| answer.is_certain())
+            .map(|(other, _)| other);
+        linked
+            .chain(on_ports)
+            .for_each(|other| join(&mut parents, pod, other));
     }
-    joined.windows(2).for_each(|pair| join(&mut parents, pair[0], pair[1]));
+    joined
+        .windows(2)
+        .for_each(|pair| join(&mut parents, pair[0], pair[1]));
     let mut components: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    pods.iter().for_each(|&pod| components.entry(root(&mut parents, pod)).or_default().push(pod));
+    pods.iter().for_each(|&pod| {
+        components
+            .entry(root(&mut parents, pod))
+            .or_default()
+            .push(pod)
+    });
     components.into_values().collect()
 }
 
@@ -52,12 +67,19 @@ impl<'a> Pressure<'a> {
     pub fn new(world: &'a World, pods: &[usize]) -> Pressure<'a> {
         let mut by_resource: HashMap<&str, (u64, u64)> = HashMap::new();
         for pod in pods.iter().map(|&pod| &world.pods[pod]) {
-            for resource in pod.requests.keys().map(|name| &**name).chain([node_resources::PODS]) {
+            for resource in pod
+                .requests
+                .keys()
+                .map(|name| &**name)
+                .chain([node_resources::PODS])
+            {
                 let (load, reserved) = by_resource.entry(resource).or_default();
                 let request = node_resources::request(pod, resource);
                 match pod.workload.is_daemon_set() {
                     true => *reserved = reserved.saturating_add(request),
-                    false => *load = load.saturating_add(request.saturating_mul(pod.count().into())),
+                    false => {
+                        *load = load.saturating_add(request.saturating_mul(pod.count().into()))
+                    }
                 }
             }
         }
@@ -70,11 +92,24 @@ impl<'a> Pressure<'a> {
         let alone = Scenario::of(world, [pod]);
         let scenario = alone.rolling(world, pod).unwrap_or(alone);
         let own = &world.pods[pod];
-        let extra = u64::from(own.max_replicas.as_ref().map_or(0, |most| most.value).max(own.count()));
-        let mut strain = Strain { is_crowded: false, has_room_to_spare: true, is_optimistic: false };
+        let extra = u64::from(
+            own.max_replicas
+                .as_ref()
+                .map_or(0, |most| most.value)
+                .max(own.count()),
+        );
+        let mut strain = Strain {
+            is_crowded: false,
+            has_room_to_spare: true,
+            is_optimistic: false,
+        };
         for problem in judge.problems(&scenario, cluster) {
-            let shares =
-                problem.resources.iter().map(|resource| self.by_resource.get(&**resource).copied().unwrap_or_default());
+            let shares = problem.resources.iter().map(|resource| {
+                self.by_resource
+                    .get(&**resource)
+                    .copied()
+                    .unwrap_or_default()
+            });
             let (mut load, reserved): (Vec<u64>, Vec<u64>) = shares.unzip();
             load.iter_mut()
                 .zip(&problem.groups[0].requests)
@@ -83,7 +118,9 @@ impl<'a> Pressure<'a> {
             let has_room_to_spare = assurance::is_safe(&problem, filled.saturating_add(1));
             strain.has_room_to_spare &= has_room_to_spare;
             strain.is_crowded |= filled > 0
-                && (!has_room_to_spare || world.links[pod].pods().next().is_some() || own.max_replicas.is_some());
+                && (!has_room_to_spare
+                    || world.links[pod].pods().next().is_some()
+                    || own.max_replicas.is_some());
             strain.is_optimistic |= problem.is_optimistic;
         }
         strain

@@ -38,17 +38,29 @@ impl<'a> Judge<'a> {
     pub fn new(world: &'a World<'a>, cluster: Option<&'a Cluster>) -> Judge<'a> {
         // A large set shares its steps out, so that its total stays bounded.
         let steps = (10 * MOST_STEPS / world.pods.len().max(1) as u64).clamp(20_000, MOST_STEPS);
-        Judge { world, cluster, steps, budget: Budget::new(steps) }
+        Judge {
+            world,
+            cluster,
+            steps,
+            budget: Budget::new(steps),
+        }
     }
 
     /// With the shares of this many workloads.
     pub fn for_workloads(self, count: usize) -> Judge<'a> {
-        Judge { steps: self.steps.saturating_mul(count as u64).min(MOST_STEPS), ..self }.afresh()
+        Judge {
+            steps: self.steps.saturating_mul(count as u64).min(MOST_STEPS),
+            ..self
+        }
+        .afresh()
     }
 
     /// The same with its budget renewed.
     pub fn afresh(&self) -> Judge<'a> {
-        Judge { budget: Budget::new(self.steps), ..*self }
+        Judge {
+            budget: Budget::new(self.steps),
+            ..*self
+        }
     }
 
     /// The scenario with each open label in focus in turn. It fails if any of them does.
@@ -57,25 +69,40 @@ impl<'a> Judge<'a> {
         let mut focuses: Vec<&Text> = base.keys[NODE + 1..].iter().collect();
         // Pods that must share a node must agree on its labels.
         if base.groups.iter().any(|group| group.affinity.is_some()) {
-            let requirements =
-                scenario.pods().flat_map(|pod| self.world.pods[pod].scheduling().hard_node_requirements());
-            let named: Vec<&Text> =
-                requirements.map(|requirement| &requirement.key.value).filter(|key| !key.is_empty()).collect();
+            let requirements = scenario
+                .pods()
+                .flat_map(|pod| self.world.pods[pod].scheduling().hard_node_requirements());
+            let named: Vec<&Text> = requirements
+                .map(|requirement| &requirement.key.value)
+                .filter(|key| !key.is_empty())
+                .collect();
             let mut repeated: Vec<&Text> = named
                 .iter()
                 .copied()
-                .filter(|key| !focuses.contains(key) && named.iter().filter(|other| other == &key).count() > 1)
+                .filter(|key| {
+                    !focuses.contains(key) && named.iter().filter(|other| other == &key).count() > 1
+                })
                 .collect();
             repeated.sort();
             repeated.dedup();
             focuses.extend(repeated);
         }
-        focuses.retain(|key| cluster.groups.iter().any(|group| layout::is_open(group.label(key))));
-        let complete =
-            |base: Problem<'c>, focus: Option<&Text>| layout::complete(base, self.world, scenario, cluster, focus);
+        focuses.retain(|key| {
+            cluster
+                .groups
+                .iter()
+                .any(|group| layout::is_open(group.label(key)))
+        });
+        let complete = |base: Problem<'c>, focus: Option<&Text>| {
+            layout::complete(base, self.world, scenario, cluster, focus)
+        };
         match focuses.is_empty() {
             true => vec![complete(base, None)],
-            false => focuses.into_iter().take(MOST_FOCUSES).map(|focus| complete(base.clone(), Some(focus))).collect(),
+            false => focuses
+                .into_iter()
+                .take(MOST_FOCUSES)
+                .map(|focus| complete(base.clone(), Some(focus)))
+                .collect(),
         }
     }
 
@@ -92,7 +119,9 @@ impl<'a> Judge<'a> {
         };
         match self.cluster {
             Some(cluster) => on(cluster),
-            None if universal::could_fail(self.world, scenario) => on(&universal::cluster(self.world, scenario)),
+            None if universal::could_fail(self.world, scenario) => {
+                on(&universal::cluster(self.world, scenario))
+            }
             None => Verdict::Possible,
         }
     }
@@ -100,7 +129,9 @@ impl<'a> Judge<'a> {
     /// Sought only among nodes that exist: a pool that can grow makes up for a bad order.
     pub fn failing_order(&self, scenario: &Scenario) -> Option<Order> {
         let problems = self.problems(scenario, self.cluster?);
-        let [problem] = &problems[..] else { return None };
+        let [problem] = &problems[..] else {
+            return None;
+        };
         if !problem.has_only_existing_nodes() || assurance::is_safe(problem, 0) {
             return None;
         }
@@ -110,7 +141,9 @@ impl<'a> Judge<'a> {
             let view = &problem.classes[played.class].view;
             let node = node_title(
                 view.group,
-                view.name.or(view.group.names.get(played.ordinal)).map(|node| &node.name),
+                view.name
+                    .or(view.group.names.get(played.ordinal))
+                    .map(|node| &node.name),
                 played.ordinal,
             );
             Step {
@@ -120,8 +153,14 @@ impl<'a> Judge<'a> {
                 is_removal: played.is_removal,
             }
         };
-        let can_preempt = scenario.pods().any(|other| self.world.pods[stuck].may_preempt(&self.world.pods[other]));
-        Some(Order { steps: end.moves.iter().map(step).collect(), stuck, is_likely: end.is_likely && !can_preempt })
+        let can_preempt = scenario
+            .pods()
+            .any(|other| self.world.pods[stuck].may_preempt(&self.world.pods[other]));
+        Some(Order {
+            steps: end.moves.iter().map(step).collect(),
+            stuck,
+            is_likely: end.is_likely && !can_preempt,
+        })
     }
 }
 

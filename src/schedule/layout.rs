@@ -35,14 +35,18 @@ pub fn complete<'a>(
     let pods: Vec<&Pod> = scenario.pods().map(|pod| &world.pods[pod]).collect();
     let mut batches = batches(scenario, cluster, &pods);
     if let Some(key) = focus {
-        batches = batches.into_iter().flat_map(|batch| settle(batch, key, &pods)).collect();
+        batches = batches
+            .into_iter()
+            .flat_map(|batch| settle(batch, key, &pods))
+            .collect();
     }
     let mut layout = Layout {
         world,
         scenario,
         // Unknown taints could keep a DaemonSet off the very nodes that another pod tolerates.
         has_tolerant_pod: pods.iter().any(|pod| {
-            !pod.workload.is_daemon_set() && (!pod.scheduling().tolerations.is_empty() || pod.node_name.is_some())
+            !pod.workload.is_daemon_set()
+                && (!pod.scheduling().tolerations.is_empty() || pod.node_name.is_some())
         }),
         shared: HashMap::new(),
         open_keys: Vec::new(),
@@ -60,29 +64,58 @@ fn batches<'a>(scenario: &Scenario, cluster: &'a Cluster, pods: &[&Pod]) -> Vec<
     let mut batches: Vec<Batch> = Vec::with_capacity(cluster.groups.len() + 1);
     let mut add = |view: NodeView<'a>, count: u64, exists: bool| {
         let quota = batches.len();
-        batches.extend((count > 0).then_some(Batch { view, count, quota, exists }));
+        batches.extend((count > 0).then_some(Batch {
+            view,
+            count,
+            quota,
+            exists,
+        }));
     };
     for (index, group) in cluster.groups.iter().enumerate() {
         let exists = matches!(group.size, Size::Fixed(_)) && group.unlisted != Unlisted::Unknown;
         for (position, (view, count)) in NodeView::split(group, pods).into_iter().enumerate() {
             match &scenario.nodes {
                 Some(NodeChange::Cordoned { group }) if *group == index && position == 0 => {
-                    add(NodeView { is_cordoned: true, ..view.clone() }, 1, exists);
+                    add(
+                        NodeView {
+                            is_cordoned: true,
+                            ..view.clone()
+                        },
+                        1,
+                        exists,
+                    );
                     add(view, count - 1, exists);
                 }
                 Some(NodeChange::Lost { key, value }) => match group.label(key) {
                     // Its nodes stay registered, as a domain that takes no pod.
-                    Label::Is(ours) if ours == value => add(NodeView { is_cordoned: true, ..view }, count, exists),
+                    Label::Is(ours) if ours == value => add(
+                        NodeView {
+                            is_cordoned: true,
+                            ..view
+                        },
+                        count,
+                        exists,
+                    ),
                     _ => add(view, count, exists),
                 },
                 _ => add(view, count, exists),
             }
         }
     }
-    if let Some(NodeChange::Added { like, count, new_values_of }) = &scenario.nodes {
+    if let Some(NodeChange::Added {
+        like,
+        count,
+        new_values_of,
+    }) = &scenario.nodes
+    {
         let settled = new_values_of.clone().map(|key| (key, Label::Other));
         add(
-            NodeView { group: &cluster.groups[*like], name: None, settled, is_cordoned: false },
+            NodeView {
+                group: &cluster.groups[*like],
+                name: None,
+                settled,
+                is_cordoned: false,
+            },
             u64::from(*count),
             false,
         );
@@ -96,8 +129,10 @@ fn settle<'a>(batch: Batch<'a>, key: &Text, pods: &[&Pod]) -> Vec<Batch<'a>> {
         .iter()
         .flat_map(|pod| pod.scheduling().hard_node_requirements())
         .filter(|requirement| requirement.key() == &**key);
-    let mut values: Vec<Label> =
-        named.flat_map(|requirement| requirement.values()).map(|value| Label::Is(value.value.clone())).collect();
+    let mut values: Vec<Label> = named
+        .flat_map(|requirement| requirement.values())
+        .map(|value| Label::Is(value.value.clone()))
+        .collect();
     match batch.view.label(key) {
         _ if batch.view.settled.is_some() => return vec![batch],
         Label::OneOf(choices) => values = choices.iter().cloned().map(Label::Is).collect(),
@@ -109,7 +144,10 @@ fn settle<'a>(batch: Batch<'a>, key: &Text, pods: &[&Pod]) -> Vec<Batch<'a>> {
     values.sort();
     values.dedup();
     let variant = |value: Label| Batch {
-        view: NodeView { settled: Some((key.clone(), value)), ..batch.view.clone() },
+        view: NodeView {
+            settled: Some((key.clone(), value)),
+            ..batch.view.clone()
+        },
         exists: false,
         ..batch
     };
@@ -128,7 +166,15 @@ struct Layout<'w, 'a> {
 }
 
 impl<'a> Layout<'_, 'a> {
-    fn add(&mut self, Batch { view, count, quota, exists }: Batch<'a>) {
+    fn add(
+        &mut self,
+        Batch {
+            view,
+            count,
+            quota,
+            exists,
+        }: Batch<'a>,
+    ) {
         let (world, scenario) = (self.world, self.scenario);
         let problem = &mut self.problem;
         let mut is_counted = vec![Truth::Yes; problem.spreads.len()];
@@ -144,8 +190,16 @@ impl<'a> Layout<'_, 'a> {
                 if !matches!(constraint, Constraint::PodTerm(_) | Constraint::Spread(_)) {
                     is_selected = is_selected.min(answer);
                 }
-                for (at, rule) in problem.spreads.iter().enumerate().filter(|(_, rule)| rule.group == index) {
-                    if topology_spread::is_left_out_by(&pod.scheduling().spreads[rule.index], &constraint) {
+                for (at, rule) in problem
+                    .spreads
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, rule)| rule.group == index)
+                {
+                    if topology_spread::is_left_out_by(
+                        &pod.scheduling().spreads[rule.index],
+                        &constraint,
+                    ) {
                         is_counted[at] = is_counted[at].min(answer);
                     }
                 }
@@ -153,24 +207,46 @@ impl<'a> Layout<'_, 'a> {
             if view.group.unlisted == Unlisted::Unknown && self.has_tolerant_pod {
                 is_selected = is_selected.min(Truth::Maybe);
             }
-            if group.is_daemon && (is_selected == Truth::Maybe || is_selected.is_possible() && !exists) {
+            if group.is_daemon
+                && (is_selected == Truth::Maybe || is_selected.is_possible() && !exists)
+            {
                 self.unsure_daemons.push(index);
             }
             problem.is_optimistic |= fits == Truth::Maybe;
             admits.push(fits.is_possible());
             wants.push(group.is_daemon && is_selected.is_certain());
         }
-        let matters = admits.contains(&true) || wants.contains(&true) || exists && is_counted.contains(&Truth::Yes);
+        let matters = admits.contains(&true)
+            || wants.contains(&true)
+            || exists && is_counted.contains(&Truth::Yes);
         if !matters {
             return;
         }
-        let room = problem.resources.iter().map(|resource| node_resources::room(world, &view, resource)).collect();
-        let domains = (0..self.problem.keys.len()).map(|key| self.domain(&view, key)).collect();
-        let mut traits = Traits { domains, room, admits, wants, is_counted };
+        let room = problem
+            .resources
+            .iter()
+            .map(|resource| node_resources::room(world, &view, resource))
+            .collect();
+        let domains = (0..self.problem.keys.len())
+            .map(|key| self.domain(&view, key))
+            .collect();
+        let mut traits = Traits {
+            domains,
+            room,
+            admits,
+            wants,
+            is_counted,
+        };
         if !exists {
             self.preload_daemons(&mut traits);
         }
-        self.problem.classes.push(Class { view, count, quota, exists, traits });
+        self.problem.classes.push(Class {
+            view,
+            count,
+            quota,
+            exists,
+            traits,
+        });
     }
 
     fn domain(&mut self, view: &NodeView, key: usize) -> Domain {
@@ -196,7 +272,10 @@ impl<'a> Layout<'_, 'a> {
     fn preload_daemons(&self, traits: &mut Traits) {
         for index in self.problem.first_groups() {
             let daemon = &self.problem.groups[index];
-            if !traits.wants[index] || !traits.admits[index] || daemon.fitting(traits.room.iter().copied()) == 0 {
+            if !traits.wants[index]
+                || !traits.admits[index]
+                || daemon.fitting(traits.room.iter().copied()) == 0
+            {
                 continue;
             }
             traits
@@ -205,9 +284,14 @@ impl<'a> Layout<'_, 'a> {
                 .zip(&daemon.requests)
                 .filter(|(room, _)| **room < u64::MAX)
                 .for_each(|(room, request)| *room -= request);
-            for conflict in daemon.conflicts.iter().filter(|conflict| traits.domains[conflict.key] != Domain::None) {
+            for conflict in daemon
+                .conflicts
+                .iter()
+                .filter(|conflict| traits.domains[conflict.key] != Domain::None)
+            {
                 let other = &self.problem.groups[conflict.group];
-                traits.admits[conflict.group] &= other.is_daemon || !other.repels(index, conflict.key);
+                traits.admits[conflict.group] &=
+                    other.is_daemon || !other.repels(index, conflict.key);
             }
         }
         traits.wants.fill(false);
@@ -215,7 +299,12 @@ impl<'a> Layout<'_, 'a> {
 
     /// Leaves out the rules that rest on what is not known about the nodes.
     fn loosen(&mut self) {
-        let Layout { problem, open_keys, unsure_daemons, .. } = self;
+        let Layout {
+            problem,
+            open_keys,
+            unsure_daemons,
+            ..
+        } = self;
         problem.is_optimistic |= !open_keys.is_empty();
         let is_daemon: Vec<bool> = problem.groups.iter().map(|group| group.is_daemon).collect();
         let classes = &problem.classes;
@@ -225,23 +314,37 @@ impl<'a> Layout<'_, 'a> {
                 || is_daemon[*group] && !classes.iter().any(|class| class.traits.wants[*group])
         };
         for group in &mut problem.groups {
-            group.affinity.take_if(|affinity| affinity.targets.iter().any(is_unsure));
-            group.affinity.iter_mut().for_each(|affinity| affinity.keys.retain(|key| !open_keys.contains(key)));
+            group
+                .affinity
+                .take_if(|affinity| affinity.targets.iter().any(is_unsure));
+            group
+                .affinity
+                .iter_mut()
+                .for_each(|affinity| affinity.keys.retain(|key| !open_keys.contains(key)));
         }
         for at in (0..problem.spreads.len()).rev() {
             let rule = &problem.spreads[at];
-            let counts_others =
-                rule.counted.iter().any(|&other| problem.groups[other].pod != problem.groups[rule.group].pod);
+            let counts_others = rule
+                .counted
+                .iter()
+                .any(|&other| problem.groups[other].pod != problem.groups[rule.group].pod);
             let may_count = |class: &Class| {
-                class.traits.is_counted[at] == Truth::Maybe || class.view.group.unlisted == Unlisted::Unknown
+                class.traits.is_counted[at] == Truth::Maybe
+                    || class.view.group.unlisted == Unlisted::Unknown
             };
             let is_blurred = counts_others && problem.classes.iter().any(may_count);
             if open_keys.contains(&rule.key)
                 || is_blurred
-                || rule.counted.iter().any(|group| unsure_daemons.contains(group))
+                || rule
+                    .counted
+                    .iter()
+                    .any(|group| unsure_daemons.contains(group))
             {
                 problem.spreads.remove(at);
-                problem.classes.iter_mut().for_each(|class| _ = class.traits.is_counted.remove(at));
+                problem
+                    .classes
+                    .iter_mut()
+                    .for_each(|class| _ = class.traits.is_counted.remove(at));
             }
         }
     }

@@ -110,14 +110,24 @@ impl Group {
 
     /// How many of its pods fit into what is left of a node.
     pub fn fitting(&self, room: impl Iterator<Item = u64>) -> u64 {
-        let limits = self.requests.iter().zip(room).filter(|&(&request, room)| request > 0 && room < u64::MAX);
-        limits.map(|(request, room)| room / request).min().unwrap_or(u64::MAX)
+        let limits = self
+            .requests
+            .iter()
+            .zip(room)
+            .filter(|&(&request, room)| request > 0 && room < u64::MAX);
+        limits
+            .map(|(request, room)| room / request)
+            .min()
+            .unwrap_or(u64::MAX)
     }
 }
 
 impl Problem<'_> {
     pub fn spreads_of(&self, group: usize) -> impl Iterator<Item = (usize, &SpreadRule)> {
-        self.spreads.iter().enumerate().filter(move |(_, rule)| rule.group == group)
+        self.spreads
+            .iter()
+            .enumerate()
+            .filter(move |(_, rule)| rule.group == group)
     }
 
     pub fn is_new(&self, group: usize) -> bool {
@@ -145,6 +155,8 @@ impl Problem<'_> {
     }
 
     pub fn peak_pods(&self) -> u64 {
-        (0..self.groups.len()).map(|group| self.peak_of(group)).sum()
+        (0..self.groups.len())
+            .map(|group| self.peak_of(group))
+            .sum()
     }
 }

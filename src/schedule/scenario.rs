@@ -62,7 +62,13 @@ pub struct Scenario {
 impl Scenario {
     pub fn of(world: &World, pods: impl IntoIterator<Item = usize>) -> Scenario {
         Scenario {
-            members: pods.into_iter().map(|pod| Member { pod, count: world.pods[pod].count() }).collect(),
+            members: pods
+                .into_iter()
+                .map(|pod| Member {
+                    pod,
+                    count: world.pods[pod].count(),
+                })
+                .collect(),
             ..Scenario::default()
         }
     }
@@ -75,19 +81,35 @@ impl Scenario {
         if update == Update::Never || replaces_in_place {
             return None;
         }
-        let mut scenario = Scenario { rollout: Some(Rollout { pod, update, is_per_revision: false }), ..self.clone() };
-        scenario.members.retain(|member| !rolled.may_preempt(&world.pods[member.pod]));
+        let mut scenario = Scenario {
+            rollout: Some(Rollout {
+                pod,
+                update,
+                is_per_revision: false,
+            }),
+            ..self.clone()
+        };
+        scenario
+            .members
+            .retain(|member| !rolled.may_preempt(&world.pods[member.pod]));
         Some(scenario)
     }
 
     pub fn with_count(&self, pod: usize, count: u32) -> Scenario {
         let mut scenario = self.clone();
-        scenario.members.iter_mut().filter(|member| member.pod == pod).for_each(|member| member.count = count);
+        scenario
+            .members
+            .iter_mut()
+            .filter(|member| member.pod == pod)
+            .for_each(|member| member.count = count);
         scenario
     }
 
     pub fn with_nodes(&self, change: NodeChange) -> Scenario {
-        Scenario { nodes: Some(change), ..self.clone() }
+        Scenario {
+            nodes: Some(change),
+            ..self.clone()
+        }
     }
 
     pub fn without_member(&self, pod: usize) -> Scenario {
@@ -103,7 +125,10 @@ impl Scenario {
     }
 
     pub fn keeps(&self, pod: usize, constraint: &Constraint) -> bool {
-        !self.dropped.iter().any(|(owner, dropped)| *owner == pod && dropped == constraint)
+        !self
+            .dropped
+            .iter()
+            .any(|(owner, dropped)| *owner == pod && dropped == constraint)
     }
 
     pub fn pods(&self) -> impl Iterator<Item = usize> {

@@ -53,7 +53,10 @@ impl<'a> Survey<'a> {
 
     pub fn views(&self) -> impl Iterator<Item = (NodeView<'a>, u64)> + use<'a> {
         let pod = &self.world.pods[self.pod];
-        self.cluster.groups.iter().flat_map(move |group| NodeView::split(group, &[pod]))
+        self.cluster
+            .groups
+            .iter()
+            .flat_map(move |group| NodeView::split(group, &[pod]))
     }
 
     pub fn fit(&self, view: &NodeView) -> Truth {
@@ -64,7 +67,9 @@ impl<'a> Survey<'a> {
         let pod = &self.world.pods[self.pod];
         let mut reach = Reach::default();
         for (view, count) in self.views().filter(|(view, _)| is_included(view.group)) {
-            let add = |sum: &mut u64, applies: bool| *sum = sum.saturating_add(if applies { count } else { 0 });
+            let add = |sum: &mut u64, applies: bool| {
+                *sum = sum.saturating_add(if applies { count } else { 0 })
+            };
             let mut fits = Truth::Yes;
             let mut object = |constraint: Constraint, answer: Truth| {
                 fits = fits.min(answer);
@@ -76,7 +81,10 @@ impl<'a> Survey<'a> {
             node_resources::examine(self.world, pod, &view, &mut object);
             add(&mut reach.total, true);
             add(&mut reach.possible, fits.is_possible());
-            add(&mut reach.certain, fits.is_certain() && view.group.size.fixed() > 0);
+            add(
+                &mut reach.certain,
+                fits.is_certain() && view.group.size.fixed() > 0,
+            );
         }
         reach
     }
@@ -84,28 +92,47 @@ impl<'a> Survey<'a> {
     /// The most replicas that fit; `None` if nothing known limits them.
     pub fn ceiling(&self) -> Option<u64> {
         let judge = self.judge();
-        let bound =
-            judge.problems(&self.alone(), self.cluster).iter().map(|problem| bounds::ceiling(problem, &[0])).min()?;
+        let bound = judge
+            .problems(&self.alone(), self.cluster)
+            .iter()
+            .map(|problem| bounds::ceiling(problem, &[0]))
+            .min()?;
         let most = u32::try_from(bound).ok()?;
-        let may_fit = |count: u32| judge.verdict(&self.alone().with_count(self.pod, count)) != Verdict::Impossible;
+        let may_fit = |count: u32| {
+            judge.verdict(&self.alone().with_count(self.pod, count)) != Verdict::Impossible
+        };
         Some(last_that_holds(1, most, may_fit).unwrap_or(0).into())
     }
 
     /// The first loss of one node after which `count` pods do not fit.
     pub fn fatal_node_loss(&self, count: u32) -> Option<Loss> {
         let (judge, scenario) = (self.judge(), self.alone().with_count(self.pod, count));
-        if judge.problems(&scenario, self.cluster).iter().all(|problem| assurance::is_safe(problem, 1)) {
+        if judge
+            .problems(&scenario, self.cluster)
+            .iter()
+            .all(|problem| assurance::is_safe(problem, 1))
+        {
             return None;
         }
         let pod = &self.world.pods[self.pod];
         let hosts = |group: &NodeGroup| {
-            NodeView::split(group, &[pod]).first().is_some_and(|(view, _)| self.fit(view).is_possible())
+            NodeView::split(group, &[pod])
+                .first()
+                .is_some_and(|(view, _)| self.fit(view).is_possible())
         };
-        let fixed = self.cluster.groups.iter().enumerate().filter(|(_, group)| group.size.fixed() > 0 && hosts(group));
+        let fixed = self
+            .cluster
+            .groups
+            .iter()
+            .enumerate()
+            .filter(|(_, group)| group.size.fixed() > 0 && hosts(group));
         let mut fatal = fixed.filter(|&(group, _)| {
-            judge.verdict(&scenario.with_nodes(NodeChange::Cordoned { group })) == Verdict::Impossible
+            judge.verdict(&scenario.with_nodes(NodeChange::Cordoned { group }))
+                == Verdict::Impossible
         });
-        fatal.next().map(|(_, group)| Loss::Node { pool: group.pool.clone() })
+        fatal.next().map(|(_, group)| Loss::Node {
+            pool: group.pool.clone(),
+        })
     }
 
     pub fn zones(&self) -> Vec<Text> {
@@ -123,8 +150,10 @@ impl<'a> Survey<'a> {
     pub fn fatal_zone_loss(&self) -> Option<Loss> {
         let judge = self.judge();
         let is_fatal = |zone: &Text| {
-            judge.verdict(&self.alone().with_nodes(NodeChange::Lost { key: keys::ZONE, value: zone.clone() }))
-                == Verdict::Impossible
+            judge.verdict(&self.alone().with_nodes(NodeChange::Lost {
+                key: keys::ZONE,
+                value: zone.clone(),
+            })) == Verdict::Impossible
         };
         self.zones().into_iter().find(is_fatal).map(Loss::Zone)
     }

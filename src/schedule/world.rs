@@ -9,8 +9,8 @@ use super::{PodIndex, node_affinity};
 use crate::cluster::Version;
 use crate::finding::ObjectId;
 use crate::model::{
-    Amounts, Containers, HostPort, Label, Labels, Replicas, RuntimeClass, Scaler, Scheduling, Support, Truth, Workload,
-    add_amounts,
+    Amounts, Containers, HostPort, Label, Labels, Replicas, RuntimeClass, Scaler, Scheduling,
+    Support, Truth, Workload, add_amounts,
 };
 use crate::text::{Located, Text};
 
@@ -109,32 +109,52 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     pub fn new(members: &Members<'a>, version: Version, assume: Assume) -> World<'a> {
         let admission = Admission::new(members);
-        let last: HashMap<&ObjectId, &Workload> =
-            members.workloads.iter().map(|(_, workload)| (&workload.id, *workload)).collect();
+        let last: HashMap<&ObjectId, &Workload> = members
+            .workloads
+            .iter()
+            .map(|(_, workload)| (&workload.id, *workload))
+            .collect();
         let resolve = |&(source, workload): &(usize, &'a Workload)| {
-            let is_replaced = last.get(&workload.id).is_some_and(|last| last.object.span != workload.object.span)
+            let is_replaced = last
+                .get(&workload.id)
+                .is_some_and(|last| last.object.span != workload.object.span)
                 && workload.object.at(&["metadata", "name"]).is_some();
             admission.resolve(source, workload, is_replaced)
         };
-        let namespaces = members.supports.iter().filter_map(|(_, id, support)| match support {
-            Support::Namespace(labels) => Some((&*id.name, labels)),
-            _ => None,
-        });
+        let namespaces = members
+            .supports
+            .iter()
+            .filter_map(|(_, id, support)| match support {
+                Support::Namespace(labels) => Some((&*id.name, labels)),
+                _ => None,
+            });
         let mut world = World {
-            pods: members.workloads.par_iter().with_min_len(64).map(resolve).collect(),
+            pods: members
+                .workloads
+                .par_iter()
+                .with_min_len(64)
+                .map(resolve)
+                .collect(),
             links: Vec::new(),
             index: PodIndex::new(members.workloads.iter().map(|(_, workload)| *workload)),
             assume,
             version,
             namespaces: namespaces.collect(),
         };
-        world.links =
-            (0..world.pods.len()).into_par_iter().with_min_len(64).map(|pod| Links::new(&world, pod)).collect();
+        world.links = (0..world.pods.len())
+            .into_par_iter()
+            .with_min_len(64)
+            .map(|pod| Links::new(&world, pod))
+            .collect();
         world
     }
 
     pub fn namespace_of<'b>(&self, workload: &'b Workload) -> Option<&'b str> {
-        workload.id.namespace.as_deref().or((self.assume == Assume::Defaults).then_some("default"))
+        workload
+            .id
+            .namespace
+            .as_deref()
+            .or((self.assume == Assume::Defaults).then_some("default"))
     }
 
     pub fn share_namespace(&self, ours: &Workload, theirs: &Workload) -> Truth {
@@ -148,10 +168,19 @@ impl<'a> World<'a> {
     pub fn namespace_labels(&self, name: Option<&str>) -> Labels {
         let unseen = Labels {
             entries: Vec::new(),
-            hidden_prefixes: if self.assume == Assume::Defaults { &[] } else { Labels::ANY_KEY },
+            hidden_prefixes: if self.assume == Assume::Defaults {
+                &[]
+            } else {
+                Labels::ANY_KEY
+            },
         };
-        let mut labels = name.and_then(|name| self.namespaces.get(name)).map_or(unseen, |&labels| labels.clone());
-        labels.set("kubernetes.io/metadata.name", name.map_or(Label::Any, |name| Label::Is(name.into())));
+        let mut labels = name
+            .and_then(|name| self.namespaces.get(name))
+            .map_or(unseen, |&labels| labels.clone());
+        labels.set(
+            "kubernetes.io/metadata.name",
+            name.map_or(Label::Any, |name| Label::Is(name.into())),
+        );
         labels
     }
 }
@@ -176,16 +205,30 @@ impl<'a> Admission<'a> {
         ]);
         for &(source, id, support) in &members.supports {
             match support {
-                Support::Scaler(scaler) => {
-                    admission.scalers.entry(&scaler.target.name).or_default().push((source, scaler))
-                }
+                Support::Scaler(scaler) => admission
+                    .scalers
+                    .entry(&scaler.target.name)
+                    .or_default()
+                    .push((source, scaler)),
                 Support::DefaultRequests(amounts) => {
-                    _ = admission.default_requests.insert(id.namespace.as_deref(), (source, amounts))
+                    _ = admission
+                        .default_requests
+                        .insert(id.namespace.as_deref(), (source, amounts))
                 }
-                Support::RuntimeClass(class) => _ = admission.runtimes.insert(&id.name, (source, class)),
-                Support::PriorityClass { value, is_default, preempts } => {
-                    admission.priorities.extend(value.map(|value| (&*id.name, (value, *preempts))));
-                    admission.default_priority = admission.default_priority.or(is_default.then_some(&id.name));
+                Support::RuntimeClass(class) => {
+                    _ = admission.runtimes.insert(&id.name, (source, class))
+                }
+                Support::PriorityClass {
+                    value,
+                    is_default,
+                    preempts,
+                } => {
+                    admission
+                        .priorities
+                        .extend(value.map(|value| (&*id.name, (value, *preempts))));
+                    admission.default_priority = admission
+                        .default_priority
+                        .or(is_default.then_some(&id.name));
                 }
                 Support::Namespace(_) | Support::Budget(_) => {}
             }
@@ -194,9 +237,15 @@ impl<'a> Admission<'a> {
     }
 
     fn scaler(&self, id: &ObjectId) -> Option<(usize, &'a Scaler)> {
-        let named = self.scalers.get(&*id.name)?.iter().filter(|(_, scaler)| scaler.target.kind == id.kind);
+        let named = self
+            .scalers
+            .get(&*id.name)?
+            .iter()
+            .filter(|(_, scaler)| scaler.target.kind == id.kind);
         // Where only one of the two gives a namespace, they are very probably applied to the same.
-        let is_near = |(_, scaler): &&(usize, &Scaler)| scaler.target.namespace.is_none() || id.namespace.is_none();
+        let is_near = |(_, scaler): &&(usize, &Scaler)| {
+            scaler.target.namespace.is_none() || id.namespace.is_none()
+        };
         named
             .clone()
             .find(|(_, scaler)| scaler.target.namespace == id.namespace)
@@ -210,30 +259,49 @@ impl<'a> Admission<'a> {
         let scaler = self.scaler(&workload.id);
         let defaults = self.default_requests.get(&workload.id.namespace.as_deref());
         let runtime = word("runtimeClassName").and_then(|name| self.runtimes.get(name));
-        let mut requests = Containers(spec).requests(defaults.map_or(&Amounts::new(), |(_, amounts)| amounts));
-        add_amounts(&mut requests, runtime.map(|(_, class)| class.overhead.clone()).unwrap_or_default());
+        let mut requests =
+            Containers(spec).requests(defaults.map_or(&Amounts::new(), |(_, amounts)| amounts));
+        add_amounts(
+            &mut requests,
+            runtime
+                .map(|(_, class)| class.overhead.clone())
+                .unwrap_or_default(),
+        );
         let (priority, preempts) = match word("priorityClassName").or(self.default_priority) {
-            Some(name) => self
-                .priorities
-                .get(name)
-                .map_or((Priority::Named(name.into()), true), |&(value, preempts)| (Priority::Value(value), preempts)),
+            Some(name) => self.priorities.get(name).map_or(
+                (Priority::Named(name.into()), true),
+                |&(value, preempts)| (Priority::Value(value), preempts),
+            ),
             None => (Priority::Value(0), true),
         };
-        let node_name =
-            word("nodeName").zip(spec.get("nodeName")).map(|(name, node)| Located::new(name.into(), &node.span));
+        let node_name = word("nodeName")
+            .zip(spec.get("nodeName"))
+            .map(|(name, node)| Located::new(name.into(), &node.span));
         let unjudged = if !workload.has_pods() || node_name.is_some() {
             None
         } else if word("schedulerName").is_some_and(|name| name != "default-scheduler") {
             Some("it uses another scheduler")
         } else {
-            spec.items_at(&["schedulingGates"]).first().map(|_| "it has scheduling gates")
+            spec.items_at(&["schedulingGates"])
+                .first()
+                .map(|_| "it has scheduling gates")
         };
-        let others = [scaler.map(|found| found.0), defaults.map(|found| found.0), runtime.map(|found| found.0)];
+        let others = [
+            scaler.map(|found| found.0),
+            defaults.map(|found| found.0),
+            runtime.map(|found| found.0),
+        ];
         Pod {
             workload,
-            sources: std::iter::once(source).chain(others.into_iter().flatten()).collect(),
-            replicas: scaler.map_or(&workload.replicas, |(_, scaler)| &scaler.min).clone(),
-            max_replicas: scaler.map_or(&workload.max_replicas, |(_, scaler)| &scaler.max).clone(),
+            sources: std::iter::once(source)
+                .chain(others.into_iter().flatten())
+                .collect(),
+            replicas: scaler
+                .map_or(&workload.replicas, |(_, scaler)| &scaler.min)
+                .clone(),
+            max_replicas: scaler
+                .map_or(&workload.max_replicas, |(_, scaler)| &scaler.max)
+                .clone(),
             requests,
             ports: Containers(spec).host_ports(),
             runtime: runtime.map(|(_, class)| &*class.scheduling),

@@ -37,13 +37,19 @@ impl Draft {
 
     pub fn add(&mut self, manifest: &Manifest, shown: &str) {
         self.objects.extend_from_slice(&manifest.objects);
-        self.operators.extend(manifest.deferred.iter().map(|(operator, _)| operator.clone()));
-        self.errors.extend_from_slice(&manifest.errors);
-        self.skipped.extend(
+        self.operators.extend(
             manifest
-                .is_template
-                .then(|| Skipped::gap(shown, "a template, which afflint cannot render: pipe in its output")),
+                .deferred
+                .iter()
+                .map(|(operator, _)| operator.clone()),
         );
+        self.errors.extend_from_slice(&manifest.errors);
+        self.skipped.extend(manifest.is_template.then(|| {
+            Skipped::gap(
+                shown,
+                "a template, which afflint cannot render: pipe in its output",
+            )
+        }));
     }
 
     pub fn finish(mut self, store: &Store) -> Gathered {
@@ -53,15 +59,26 @@ impl Draft {
             contents.add(&object.node, kinds, object.is_partial);
             contents
         };
-        let mut contents = Contents { operators: self.operators, ..Contents::default() };
-        for (mut part, object) in
-            self.objects.par_iter().with_min_len(32).map(read).collect::<Vec<Contents>>().into_iter().zip(&self.objects)
+        let mut contents = Contents {
+            operators: self.operators,
+            ..Contents::default()
+        };
+        for (mut part, object) in self
+            .objects
+            .par_iter()
+            .with_min_len(32)
+            .map(read)
+            .collect::<Vec<Contents>>()
+            .into_iter()
+            .zip(&self.objects)
         {
-            let is_patch =
-                part.workloads.iter().any(|workload| workload.is_fragment()) || object.node.get("$patch").is_some();
+            let is_patch = part.workloads.iter().any(|workload| workload.is_fragment())
+                || object.node.get("$patch").is_some();
             if is_patch {
-                self.skipped
-                    .push(Skipped::by_design(&object.node.span.file.path, "a patch or fragment, not a whole workload"));
+                self.skipped.push(Skipped::by_design(
+                    &object.node.span.file.path,
+                    "a patch or fragment, not a whole workload",
+                ));
                 continue;
             }
             contents.workloads.append(&mut part.workloads);
@@ -69,7 +86,13 @@ impl Draft {
             contents.operators.append(&mut part.operators);
         }
         Gathered {
-            sources: (!contents.is_empty()).then_some(Source { contents, ..self.source }).into_iter().collect(),
+            sources: (!contents.is_empty())
+                .then_some(Source {
+                    contents,
+                    ..self.source
+                })
+                .into_iter()
+                .collect(),
             findings: self.errors.into_iter().map(Into::into).collect(),
             skipped: self.skipped,
             ..Gathered::default()

@@ -69,7 +69,10 @@ pub struct Source {
 impl Source {
     /// The files of the objects that deploy it, and then its own.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.deployed_by.iter().filter_map(|object| object.span.file.disk_path()).chain([self.anchor.as_path()])
+        self.deployed_by
+            .iter()
+            .filter_map(|object| object.span.file.disk_path())
+            .chain([self.anchor.as_path()])
     }
 }
 

@@ -62,7 +62,11 @@ impl<'a> Store<'a> {
     }
 
     pub fn contents(&self) -> Vec<Arc<dyn Send + Sync>> {
-        vec![Arc::new(self.manifests.all()), Arc::new(self.trees.all()), Arc::new(self.kustomizations.all())]
+        vec![
+            Arc::new(self.manifests.all()),
+            Arc::new(self.trees.all()),
+            Arc::new(self.kustomizations.all()),
+        ]
     }
 
     pub fn show(&self, path: &Path) -> String {
@@ -80,20 +84,29 @@ impl<'a> Store<'a> {
         self.manifests.get(path, || {
             let workspace = self.request.workspace;
             let refusal = |file: &Arc<File>, reason: String| {
-                let error = Error::new(&Span::new(file, 0..0), format!("cannot read this file: {reason}"))
-                    .help("mend it, or leave it out with `--exclude`");
+                let error = Error::new(
+                    &Span::new(file, 0..0),
+                    format!("cannot read this file: {reason}"),
+                )
+                .help("mend it, or leave it out with `--exclude`");
                 Manifest::of_error(error)
             };
             match workspace.read(path, limits::FILE_BYTES) {
                 Ok((file, false)) => {
                     self.note_comments(path, &file);
-                    Ok(Manifest::read(&file, &self.request.config.kinds, self.named.contains(path)))
+                    Ok(Manifest::read(
+                        &file,
+                        &self.request.config.kinds,
+                        self.named.contains(path),
+                    ))
                 }
                 Ok((start, true)) if manifest::mentions_type(&start.text) => {
                     Ok(refusal(&start, workspace::too_large(limits::FILE_BYTES)))
                 }
                 Ok((_, true)) => Err(workspace::too_large(limits::FILE_BYTES)),
-                Err(reason) if path.is_file() => Ok(refusal(&File::rendered(self.show(path), ""), reason)),
+                Err(reason) if path.is_file() => {
+                    Ok(refusal(&File::rendered(self.show(path), ""), reason))
+                }
                 Err(reason) => Err(reason),
             }
         })
@@ -108,11 +121,18 @@ impl<'a> Store<'a> {
                     format!("cannot read this file: {reason}"),
                 )
             };
-            let file = self.request.workspace.read_whole(path, limits::FILE_BYTES).map_err(unread)?;
+            let file = self
+                .request
+                .workspace
+                .read_whole(path, limits::FILE_BYTES)
+                .map_err(unread)?;
             self.note_comments(path, &file);
-            let roots =
-                yaml::documents(&file).into_iter().map(|document| Ok(document.parse_with_placeholders()?.tree.root));
-            roots.filter(|root| !root.as_ref().is_ok_and(Node::is_null)).collect()
+            let roots = yaml::documents(&file)
+                .into_iter()
+                .map(|document| Ok(document.parse_with_placeholders()?.tree.root));
+            roots
+                .filter(|root| !root.as_ref().is_ok_and(Node::is_null))
+                .collect()
         })
     }
 }

@@ -51,22 +51,30 @@ pub fn command(program: &Path, empty: &Path) -> Command {
 /// Output goes to unnamed files, so that no pipe can block and a child's own children cannot hold the run up.
 pub fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
     let broken = |error: std::io::Error| Failure::Broken(reason(&error));
-    let (mut output, mut errors) = (tempfile::tempfile().map_err(broken)?, tempfile::tempfile().map_err(broken)?);
+    let (mut output, mut errors) = (
+        tempfile::tempfile().map_err(broken)?,
+        tempfile::tempfile().map_err(broken)?,
+    );
     command
         .stdin(Stdio::null())
         .stdout(output.try_clone().map_err(broken)?)
         .stderr(errors.try_clone().map_err(broken)?);
     let mut child = command.spawn().map_err(broken)?;
-    let seconds =
-        std::env::var("AFFLINT_TOOL_TIMEOUT").ok().and_then(|text| text.parse().ok()).unwrap_or(limits::TOOL_SECONDS);
+    let seconds = std::env::var("AFFLINT_TOOL_TIMEOUT")
+        .ok()
+        .and_then(|text| text.parse().ok())
+        .unwrap_or(limits::TOOL_SECONDS);
     let (start, mut pause) = (Instant::now(), Duration::from_micros(500));
     let status = loop {
-        let is_too_much = [&output, &errors]
-            .iter()
-            .any(|file| file.metadata().is_ok_and(|metadata| metadata.len() > limits::FILE_BYTES));
+        let is_too_much = [&output, &errors].iter().any(|file| {
+            file.metadata()
+                .is_ok_and(|metadata| metadata.len() > limits::FILE_BYTES)
+        });
         match child.try_wait().map_err(broken)? {
             Some(status) if !is_too_much => break status,
-            None if !is_too_much && start.elapsed().as_secs() < seconds => std::thread::sleep(pause),
+            None if !is_too_much && start.elapsed().as_secs() < seconds => {
+                std::thread::sleep(pause)
+            }
             _ => {
                 _ = (child.kill(), child.wait());
                 let limit = if is_too_much {
@@ -83,13 +91,22 @@ pub fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
         return contents(&mut output).map_err(broken);
     }
     let said = String::from_utf8_lossy(&contents(&mut errors).map_err(broken)?).into_owned();
-    let from_error = said.find("Error:").or(said.find("error:")).map_or(said.as_str(), |at| &said[at + 6..]);
+    let from_error = said
+        .find("Error:")
+        .or(said.find("error:"))
+        .map_or(said.as_str(), |at| &said[at + 6..]);
     let lines = from_error
         .lines()
         .map(str::trim)
         .take_while(|line| !line.starts_with("Use --debug"))
         .filter(|line| !line.is_empty());
-    let text: String = lines.take(3).collect::<Vec<&str>>().join(" ").chars().take(300).collect();
+    let text: String = lines
+        .take(3)
+        .collect::<Vec<&str>>()
+        .join(" ")
+        .chars()
+        .take(300)
+        .collect();
     Err(if status.code().is_some() && !text.is_empty() {
         Failure::Refused(text)
     } else {

@@ -22,9 +22,11 @@ enum Seen {
 }
 
 pub fn is_manifest_name(path: &Path) -> bool {
-    let has_extension = path
-        .extension()
-        .is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)));
+    let has_extension = path.extension().is_some_and(|extension| {
+        ["yaml", "yml", "json"]
+            .iter()
+            .any(|known| extension.eq_ignore_ascii_case(known))
+    });
     has_extension || kustomize::is_kustomization(path)
 }
 
@@ -46,7 +48,10 @@ pub fn walk(request: &Request, roots: &[PathBuf]) -> Walk {
             }
         }
         links.sort();
-        for link in links.into_iter().filter(|link| is_manifest_name(link) || link.is_dir()) {
+        for link in links
+            .into_iter()
+            .filter(|link| is_manifest_name(link) || link.is_dir())
+        {
             match workspace.resolve(&link) {
                 Ok(real) if request.is_excluded(&real) || root.starts_with(&real) => {}
                 Ok(real) if real.is_dir() && visited.iter().any(|seen| real.starts_with(seen)) => {}
@@ -55,9 +60,10 @@ pub fn walk(request: &Request, roots: &[PathBuf]) -> Walk {
                     visited.push(real.clone());
                     waiting.push(real);
                 }
-                Err(problem) => {
-                    walk.skipped.push(Skipped::gap(workspace.show(&link), format!("the link's target {problem}")))
-                }
+                Err(problem) => walk.skipped.push(Skipped::gap(
+                    workspace.show(&link),
+                    format!("the link's target {problem}"),
+                )),
             }
         }
     }
@@ -74,16 +80,19 @@ fn walk_folder(request: &Request, root: &Path) -> Vec<Seen> {
         .git_ignore(true)
         .parents(true)
         .require_git(workspace::repository_of(root).is_some());
-    builder.threads(rayon::current_num_threads()).build_parallel().run(|| {
-        Box::new(|entry| {
-            let (seen, next) = match entry {
-                Ok(entry) => classify(request, entry, is_in_testdata),
-                Err(error) => (unlisted(request, &error), WalkState::Continue),
-            };
-            seen.into_iter().for_each(|seen| _ = sender.send(seen));
-            next
-        })
-    });
+    builder
+        .threads(rayon::current_num_threads())
+        .build_parallel()
+        .run(|| {
+            Box::new(|entry| {
+                let (seen, next) = match entry {
+                    Ok(entry) => classify(request, entry, is_in_testdata),
+                    Err(error) => (unlisted(request, &error), WalkState::Continue),
+                };
+                seen.into_iter().for_each(|seen| _ = sender.send(seen));
+                next
+            })
+        });
     drop(sender);
     receiver.into_iter().collect()
 }
@@ -97,7 +106,10 @@ fn classify(request: &Request, entry: DirEntry, is_in_testdata: bool) -> (Option
     } else if kind.is_some_and(|kind| kind.is_dir()) {
         if entry.file_name() == "testdata" && !is_in_testdata {
             return (
-                Some(Seen::Skipped(Skipped::by_design(request.workspace.show(path), "a testdata folder"))),
+                Some(Seen::Skipped(Skipped::by_design(
+                    request.workspace.show(path),
+                    "a testdata folder",
+                ))),
                 WalkState::Skip,
             );
         }
@@ -115,7 +127,10 @@ fn unlisted(request: &Request, error: &ignore::Error) -> Option<Seen> {
         ignore::Error::WithDepth { err, .. } => unlisted(request, err),
         ignore::Error::WithPath { path, err } => {
             let reason = format!("cannot be listed: {}", workspace::reason(err.io_error()?));
-            Some(Seen::Skipped(Skipped::gap(request.workspace.show(path), reason)))
+            Some(Seen::Skipped(Skipped::gap(
+                request.workspace.show(path),
+                reason,
+            )))
         }
         _ => None,
     }

@@ -26,12 +26,17 @@ pub fn repository_of(path: &Path) -> Option<&Path> {
 
 /// The shell's `<(command)`, the only kind of pipe that is sure to end.
 fn is_substitution(path: &Path) -> bool {
-    ["/dev/fd", "/dev/stdin", "/proc/self/fd"].iter().any(|prefix| path.starts_with(prefix))
+    ["/dev/fd", "/dev/stdin", "/proc/self/fd"]
+        .iter()
+        .any(|prefix| path.starts_with(prefix))
 }
 
 /// What follows `folder` in `path`, by their bytes: both are resolved, and this is asked for every file.
 fn below<'a>(folder: &Path, path: &'a Path) -> Option<&'a [u8]> {
-    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(folder.as_os_str().as_encoded_bytes())?;
+    let rest = path
+        .as_os_str()
+        .as_encoded_bytes()
+        .strip_prefix(folder.as_os_str().as_encoded_bytes())?;
     match rest.split_first() {
         Some((&first, after)) if std::path::is_separator(first.into()) => Some(after),
         Some(_) => folder.parent().is_none().then_some(rest),
@@ -41,12 +46,22 @@ fn below<'a>(folder: &Path, path: &'a Path) -> Option<&'a [u8]> {
 
 impl Workspace {
     pub fn new(cwd: &Path, given: &[PathBuf]) -> Result<Workspace, String> {
-        let mut workspace =
-            Workspace { cwd: cwd.to_owned(), paths: Vec::new(), bounds: Vec::new(), edited: BTreeMap::new() };
+        let mut workspace = Workspace {
+            cwd: cwd.to_owned(),
+            paths: Vec::new(),
+            bounds: Vec::new(),
+            edited: BTreeMap::new(),
+        };
         for path in given {
             let real = workspace.locate(path)?;
-            let folder = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
-            workspace.bounds.push(repository_of(folder).unwrap_or(folder).to_owned());
+            let folder = if real.is_dir() {
+                &real
+            } else {
+                real.parent().unwrap_or(&real)
+            };
+            workspace
+                .bounds
+                .push(repository_of(folder).unwrap_or(folder).to_owned());
             workspace.paths.push(real);
         }
         for list in [&mut workspace.paths, &mut workspace.bounds] {
@@ -62,13 +77,18 @@ impl Workspace {
         if is_substitution(&written) {
             return Ok(written);
         }
-        let real =
-            written.canonicalize().map_err(|error| format!("cannot read {}: {}", given.display(), reason(&error)))?;
+        let real = written
+            .canonicalize()
+            .map_err(|error| format!("cannot read {}: {}", given.display(), reason(&error)))?;
         let links = written.ancestors().filter(|step| step.is_symlink());
-        let mut homes =
-            links.filter_map(|link| repository_of(&link.parent()?.canonicalize().ok()?).map(Path::to_owned));
+        let mut homes = links.filter_map(|link| {
+            repository_of(&link.parent()?.canonicalize().ok()?).map(Path::to_owned)
+        });
         match homes.any(|home| !real.starts_with(&home) && self.cwd.starts_with(&home)) {
-            true => Err(format!("{} is a link that leads out of the repository", given.display())),
+            true => Err(format!(
+                "{} is a link that leads out of the repository",
+                given.display()
+            )),
             false => Ok(real),
         }
     }
@@ -82,13 +102,20 @@ impl Workspace {
     }
 
     pub fn bound_of(&self, real: &Path) -> Option<&Path> {
-        self.bounds.iter().find(|bound| real.starts_with(bound)).map(PathBuf::as_path)
+        self.bounds
+            .iter()
+            .find(|bound| real.starts_with(bound))
+            .map(PathBuf::as_path)
     }
 
     /// A path that a linted file names.
     pub fn resolve(&self, path: &Path) -> Result<PathBuf, &'static str> {
         let real = path.canonicalize().map_err(|_| "is missing")?;
-        if self.contains(&real) { Ok(real) } else { Err("is outside the repository") }
+        if self.contains(&real) {
+            Ok(real)
+        } else {
+            Err("is outside the repository")
+        }
     }
 
     /// The same from a folder that is resolved already, which spares a system call for each of its steps.
@@ -99,14 +126,21 @@ impl Workspace {
                 Component::CurDir => {}
                 Component::ParentDir => _ = path.pop(),
                 Component::Normal(name)
-                    if path.join(name).symlink_metadata().is_ok_and(|found| !found.is_symlink()) =>
+                    if path
+                        .join(name)
+                        .symlink_metadata()
+                        .is_ok_and(|found| !found.is_symlink()) =>
                 {
                     path.push(name)
                 }
                 _ => return self.resolve(&folder.join(relative)),
             }
         }
-        if self.contains(&path) { Ok(path) } else { self.resolve(&path) }
+        if self.contains(&path) {
+            Ok(path)
+        } else {
+            self.resolve(&path)
+        }
     }
 
     /// Relative to the working directory, with `/`.
@@ -114,14 +148,29 @@ impl Workspace {
         if let Some(rest) = below(&self.cwd, path).filter(|rest| cfg!(unix) && !rest.is_empty()) {
             return String::from_utf8_lossy(rest).into_owned();
         }
-        let shared = self.cwd.components().zip(path.components()).take_while(|(ours, theirs)| ours == theirs).count();
+        let shared = self
+            .cwd
+            .components()
+            .zip(path.components())
+            .take_while(|(ours, theirs)| ours == theirs)
+            .count();
         if shared == 0 || is_substitution(path) {
             return path.to_string_lossy().replace('\\', "/");
         }
-        let ups = self.cwd.components().skip(shared).map(|_| Component::ParentDir);
-        let steps: Vec<_> =
-            ups.chain(path.components().skip(shared)).map(|step| step.as_os_str().to_string_lossy()).collect();
-        if steps.is_empty() { ".".to_owned() } else { steps.join("/") }
+        let ups = self
+            .cwd
+            .components()
+            .skip(shared)
+            .map(|_| Component::ParentDir);
+        let steps: Vec<_> = ups
+            .chain(path.components().skip(shared))
+            .map(|step| step.as_os_str().to_string_lossy())
+            .collect();
+        if steps.is_empty() {
+            ".".to_owned()
+        } else {
+            steps.join("/")
+        }
     }
 
     /// Past `limit`, only the start is read, and the second value is true.
@@ -135,13 +184,21 @@ impl Workspace {
         if !metadata.is_file() && !is_substitution(path) {
             return Err("it is not a regular file".to_owned());
         }
-        let wanted = if metadata.len() > limit { START } else { limit + 1 };
+        let wanted = if metadata.len() > limit {
+            START
+        } else {
+            limit + 1
+        };
         let mut bytes = Vec::with_capacity(metadata.len().min(wanted) as usize + 1);
         fs::File::open(path)
             .and_then(|file| file.take(wanted).read_to_end(&mut bytes))
             .map_err(|error| reason(&error))?;
         let is_cut = metadata.len().max(bytes.len() as u64) > limit;
-        let origin = if metadata.is_file() { Origin::Disk(path.to_owned()) } else { Origin::StandardInput };
+        let origin = if metadata.is_file() {
+            Origin::Disk(path.to_owned())
+        } else {
+            Origin::StandardInput
+        };
         Ok((File::decode(self.show(path), bytes, origin), is_cut))
     }
 
@@ -160,5 +217,10 @@ pub fn too_large(limit: u64) -> String {
 
 /// Without the "(os error 2)".
 pub fn reason(error: &io::Error) -> String {
-    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
+    error
+        .to_string()
+        .split(" (os error")
+        .next()
+        .unwrap_or_default()
+        .to_lowercase()
 }

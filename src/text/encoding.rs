@@ -16,12 +16,22 @@ pub enum Encoding {
 impl Encoding {
     pub fn decode(mut bytes: Vec<u8>) -> (String, Encoding) {
         let encoding = match bytes.as_slice() {
-            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] | [0, 1..=127, 0, ..] | [1..=127, 0, _, 0, ..] => {
-                let ascii = bytes.iter().filter(|byte| (1..128).contains(*byte)).map(|&byte| char::from(byte));
+            [0xff, 0xfe, 0, 0, ..]
+            | [0, 0, 0xfe, 0xff, ..]
+            | [0, 1..=127, 0, ..]
+            | [1..=127, 0, _, 0, ..] => {
+                let ascii = bytes
+                    .iter()
+                    .filter(|byte| (1..128).contains(*byte))
+                    .map(|&byte| char::from(byte));
                 return (ascii.collect(), Encoding::Unsupported);
             }
-            [0xff, 0xfe, rest @ ..] => return decode_utf16(rest, u16::from_le_bytes, Encoding::Utf16Le),
-            [0xfe, 0xff, rest @ ..] => return decode_utf16(rest, u16::from_be_bytes, Encoding::Utf16Be),
+            [0xff, 0xfe, rest @ ..] => {
+                return decode_utf16(rest, u16::from_le_bytes, Encoding::Utf16Le);
+            }
+            [0xfe, 0xff, rest @ ..] => {
+                return decode_utf16(rest, u16::from_be_bytes, Encoding::Utf16Be);
+            }
             [0xef, 0xbb, 0xbf, ..] => {
                 bytes.drain(..3);
                 Encoding::Utf8WithBom
@@ -30,7 +40,10 @@ impl Encoding {
         };
         match String::from_utf8(bytes) {
             Ok(text) => (text, encoding),
-            Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Encoding::Lossy),
+            Err(error) => (
+                String::from_utf8_lossy(error.as_bytes()).into_owned(),
+                Encoding::Lossy,
+            ),
         }
     }
 
@@ -62,9 +75,17 @@ mod tests {
 
     #[test]
     fn every_lossless_encoding_round_trips() {
-        for encoding in [Encoding::Utf8, Encoding::Utf8WithBom, Encoding::Utf16Le, Encoding::Utf16Be] {
+        for encoding in [
+            Encoding::Utf8,
+            Encoding::Utf8WithBom,
+            Encoding::Utf16Le,
+            Encoding::Utf16Be,
+        ] {
             let bytes = encoding.encode("a: é 🙂\r\n").unwrap();
-            assert_eq!(Encoding::decode(bytes), ("a: é 🙂\r\n".to_owned(), encoding));
+            assert_eq!(
+                Encoding::decode(bytes),
+                ("a: é 🙂\r\n".to_owned(), encoding)
+            );
         }
     }
 

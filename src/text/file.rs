@@ -43,7 +43,14 @@ struct Index {
 impl File {
     pub fn decode(path: String, bytes: Vec<u8>, origin: Origin) -> Arc<File> {
         let (text, encoding) = Encoding::decode(bytes);
-        Arc::new(File { path, text, origin, encoding, index: OnceLock::new(), generated: OnceLock::new() })
+        Arc::new(File {
+            path,
+            text,
+            origin,
+            encoding,
+            index: OnceLock::new(),
+            generated: OnceLock::new(),
+        })
     }
 
     /// Text that has no bytes on disk to edit.
@@ -70,15 +77,24 @@ impl File {
             "# source: ",
         ];
         *self.generated.get_or_init(|| {
-            let header = self.text.lines().map(str::trim).filter(|line| !line.is_empty() && *line != "---");
-            let mut comments = header.take_while(|line| line.starts_with('#')).take(30).map(str::to_lowercase);
+            let header = self
+                .text
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty() && *line != "---");
+            let mut comments = header
+                .take_while(|line| line.starts_with('#'))
+                .take(30)
+                .map(str::to_lowercase);
             comments.any(|comment| MARKS.iter().any(|mark| comment.contains(mark)))
         })
     }
 
     /// The line that holds `offset`, counted from 1.
     pub fn line_of(&self, offset: usize) -> usize {
-        self.index().line_starts.partition_point(|&start| start <= offset)
+        self.index()
+            .line_starts
+            .partition_point(|&start| start <= offset)
     }
 
     pub fn line_count(&self) -> usize {
@@ -94,7 +110,11 @@ impl File {
 
     /// Where a line starts; the end of the text for a line past the last.
     pub fn line_start(&self, line: usize) -> usize {
-        self.index().line_starts.get(line.saturating_sub(1)).copied().unwrap_or(self.text.len())
+        self.index()
+            .line_starts
+            .get(line.saturating_sub(1))
+            .copied()
+            .unwrap_or(self.text.len())
     }
 
     pub fn line_text(&self, line: usize) -> &str {
@@ -104,7 +124,11 @@ impl File {
     pub fn position(&self, offset: usize) -> Position {
         let offset = offset.min(self.text.len());
         let line = self.line_of(offset);
-        Position { line, column: self.characters_before(offset) - self.characters_before(self.line_start(line)) + 1 }
+        Position {
+            line,
+            column: self.characters_before(offset) - self.characters_before(self.line_start(line))
+                + 1,
+        }
     }
 
     fn characters_before(&self, offset: usize) -> usize {
@@ -141,7 +165,13 @@ mod tests {
     #[test]
     fn columns_count_characters_and_any_line_ending_counts() {
         let file = File::rendered("f", format!("a\r\nb\r{}x\n", "é".repeat(2000)));
-        assert_eq!(file.position(file.text.find('x').unwrap()), Position { line: 3, column: 2001 });
+        assert_eq!(
+            file.position(file.text.find('x').unwrap()),
+            Position {
+                line: 3,
+                column: 2001
+            }
+        );
         assert_eq!(file.line_text(1), "a");
         assert_eq!(file.position(usize::MAX), Position { line: 4, column: 1 });
     }

@@ -4,7 +4,10 @@ use std::fmt::Display;
 
 /// `1 node`, `3 nodes`.
 pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
+    format!(
+        "{number} {noun}{}",
+        if number == N::from(1) { "" } else { "s" }
+    )
 }
 
 /// `a, b and c`, cut short after six.
@@ -33,7 +36,9 @@ pub fn clip(text: &str) -> String {
 
 /// The candidate that `word` is most probably a misspelling of.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = candidates.into_iter().filter_map(|candidate| Some((typo_distance(word, candidate)?, candidate)));
+    let scored = candidates
+        .into_iter()
+        .filter_map(|candidate| Some((typo_distance(word, candidate)?, candidate)));
     scored.min().map(|(_, candidate)| candidate)
 }
 
@@ -49,7 +54,8 @@ pub fn typo_distance(word: &str, candidate: &str) -> Option<usize> {
         9..=30 => 2,
         _ => 3,
     };
-    Some(strsim::osa_distance(&fold(word), &fold(candidate))).filter(|&distance| distance <= allowed)
+    Some(strsim::osa_distance(&fold(word), &fold(candidate)))
+        .filter(|&distance| distance <= allowed)
 }
 
 /// `did you mean …?`, or else the list of what is allowed.

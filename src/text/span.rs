@@ -17,11 +17,17 @@ pub struct Span {
 impl Span {
     pub fn new(file: &Arc<File>, range: Range<usize>) -> Span {
         let boundary = |offset: usize| {
-            let found = (0..=offset.min(file.text.len())).rev().find(|&at| file.text.is_char_boundary(at));
+            let found = (0..=offset.min(file.text.len()))
+                .rev()
+                .find(|&at| file.text.is_char_boundary(at));
             u32::try_from(found.unwrap_or(0)).unwrap_or(u32::MAX)
         };
         let start = boundary(range.start);
-        Span { file: file.clone(), start, end: boundary(range.end).max(start) }
+        Span {
+            file: file.clone(),
+            start,
+            end: boundary(range.end).max(start),
+        }
     }
 
     pub fn whole(file: &Arc<File>) -> Span {
@@ -31,7 +37,10 @@ impl Span {
     /// A line without its indentation.
     pub fn of_line(file: &Arc<File>, line: usize) -> Span {
         let range = file.line_range(line);
-        Span::new(file, range.end - file.line_text(line).trim_start().len()..range.end)
+        Span::new(
+            file,
+            range.end - file.line_text(line).trim_start().len()..range.end,
+        )
     }
 
     pub fn range(&self) -> Range<usize> {
@@ -56,14 +65,21 @@ impl Span {
 
     /// The part on the first line: a label under a whole block would bury the point.
     pub fn first_line(&self) -> Span {
-        let length = memchr::memchr2(b'\n', b'\r', self.text().as_bytes()).unwrap_or(self.text().len());
-        Span::new(&self.file, self.start as usize..self.start as usize + length)
+        let length =
+            memchr::memchr2(b'\n', b'\r', self.text().as_bytes()).unwrap_or(self.text().len());
+        Span::new(
+            &self.file,
+            self.start as usize..self.start as usize + length,
+        )
     }
 
     /// From here to the end of `other`, where that follows in the same file.
     pub fn through(&self, other: &Span) -> Span {
         let follows = Arc::ptr_eq(&self.file, &other.file) && other.end >= self.end;
-        Span { end: if follows { other.end } else { self.end }, ..self.clone() }
+        Span {
+            end: if follows { other.end } else { self.end },
+            ..self.clone()
+        }
     }
 
     pub fn contains(&self, other: &Span) -> bool {
@@ -103,7 +119,10 @@ pub struct Located<T> {
 
 impl<T> Located<T> {
     pub fn new(value: T, span: &Span) -> Located<T> {
-        Located { value, span: span.clone() }
+        Located {
+            value,
+            span: span.clone(),
+        }
     }
 }
 

@@ -34,25 +34,46 @@ pub fn first_document(file: &Arc<File>) -> Result<Node, Error> {
             return Ok(root);
         }
     }
-    Ok(Node { span: Span::new(file, 0..0), value: Value::Null })
+    Ok(Node {
+        span: Span::new(file, 0..0),
+        value: Value::Null,
+    })
 }
 
 /// The documents inside a string, such as an inline patch. In a `|` block they keep their own lines.
 pub fn embedded(string: &Node) -> Result<Vec<Node>, Error> {
     let written = string.span.text();
-    let body = written.split_once('\n').filter(|_| written.starts_with('|')).map(|(_, body)| body);
+    let body = written
+        .split_once('\n')
+        .filter(|_| written.starts_with('|'))
+        .map(|(_, body)| body);
     let in_place = body.map(|body| {
-        let first = body.lines().find(|line| !line.trim().is_empty()).unwrap_or("");
+        let first = body
+            .lines()
+            .find(|line| !line.trim().is_empty())
+            .unwrap_or("");
         let indent = &first[..first.len() - first.trim_start().len()];
         let end = string.span.range().end;
-        split(&Span::new(&string.span.file, end - body.len()..end), &format!("\n{indent}---"))
+        split(
+            &Span::new(&string.span.file, end - body.len()..end),
+            &format!("\n{indent}---"),
+        )
     });
     let is_in_place = in_place.is_some();
-    let parts = in_place.unwrap_or_else(|| documents(&File::rendered("", string.as_str().unwrap_or(""))));
+    let parts =
+        in_place.unwrap_or_else(|| documents(&File::rendered("", string.as_str().unwrap_or(""))));
     let mut roots = Vec::new();
     for part in parts {
-        let relocate =
-            |error: Error| if is_in_place { error } else { Error { span: string.span.first_line(), ..error } };
+        let relocate = |error: Error| {
+            if is_in_place {
+                error
+            } else {
+                Error {
+                    span: string.span.first_line(),
+                    ..error
+                }
+            }
+        };
         let mut root = part.parse_with_placeholders().map_err(relocate)?.tree.root;
         if !is_in_place {
             root.move_to(&string.span);
@@ -71,7 +92,10 @@ fn json_stream(file: &Arc<File>) -> Option<Vec<Document>> {
     let mut found = Vec::new();
     while let Some(value) = stream.next() {
         let (length, end) = (value.ok()?.get().len(), stream.byte_offset());
-        found.push(Document { span: Span::new(file, end - length..end), bad_separator: None });
+        found.push(Document {
+            span: Span::new(file, end - length..end),
+            bad_separator: None,
+        });
     }
     Some(found)
 }
@@ -84,18 +108,31 @@ fn split(place: &Span, separator: &str) -> Vec<Document> {
     let first = text.starts_with(&separator[1..]).then_some(0);
     let mut found = Vec::new();
     let (mut start, mut bad_separator) = (0, None);
-    for line in first.into_iter().chain(finder.find_iter(text.as_bytes()).map(|at| at + 1)).chain([text.len()]) {
+    for line in first
+        .into_iter()
+        .chain(finder.find_iter(text.as_bytes()).map(|at| at + 1))
+        .chain([text.len()])
+    {
         let body = text.get(start..line).unwrap_or("");
         if !body.is_empty() || bad_separator.is_some() {
             let unmarked = body.strip_prefix('\u{feff}').unwrap_or(body);
-            found.push(Document { span: span(line - unmarked.len(), line), bad_separator: bad_separator.take() });
+            found.push(Document {
+                span: span(line - unmarked.len(), line),
+                bad_separator: bad_separator.take(),
+            });
         }
         let after = (line + separator.len() - 1).min(text.len());
-        let end = text[after..].find(['\n', '\r']).map_or(text.len(), |at| after + at);
+        let end = text[after..]
+            .find(['\n', '\r'])
+            .map_or(text.len(), |at| after + at);
         let rest = text[after..end].trim();
         let is_bad = !rest.is_empty() && !rest.starts_with('#');
         bad_separator = is_bad.then(|| span(line, end));
-        start = if is_bad { after } else { (end + 1).min(text.len()) };
+        start = if is_bad {
+            after
+        } else {
+            (end + 1).min(text.len())
+        };
     }
     found
 }
@@ -108,30 +145,45 @@ impl Document {
     /// Also accepts unquoted placeholders, which are not YAML until they are replaced.
     pub fn parse_with_placeholders(&self) -> Result<Parsed, Error> {
         let error = match self.parse() {
-            Ok(tree) => return Ok(Parsed { tree, hides_fields: false }),
+            Ok(tree) => {
+                return Ok(Parsed {
+                    tree,
+                    hides_fields: false,
+                });
+            }
             Err(error) => error,
         };
         let masked = repair::mask_placeholders(self.span.text()).ok_or(error)?;
-        Ok(Parsed { tree: self.parse_text(&masked.text)?, hides_fields: masked.hides_fields })
+        Ok(Parsed {
+            tree: self.parse_text(&masked.text)?,
+            hides_fields: masked.hides_fields,
+        })
     }
 
     fn parse_text(&self, text: &str) -> Result<Tree, Error> {
         if self.span.file.encoding == Encoding::Unsupported {
-            return Err(Error::new(&self.span, "kubectl cannot read UTF-32, or UTF-16 without a byte order mark")
-                .help("save the file as UTF-8"));
+            return Err(Error::new(
+                &self.span,
+                "kubectl cannot read UTF-32, or UTF-16 without a byte order mark",
+            )
+            .help("save the file as UTF-8"));
         }
         if let Some(line) = &self.bad_separator {
-            return Err(Error::new(line, "kubectl allows only a comment after `---`")
-                .help("leave exactly three dashes on this line"));
+            return Err(
+                Error::new(line, "kubectl allows only a comment after `---`")
+                    .help("leave exactly three dashes on this line"),
+            );
         }
         // The parser is not ours; a panic in it must cost this document only.
         let attempt = std::panic::AssertUnwindSafe(|| repair::build_as_kubectl(&self.span, text));
-        std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err(Error::new(&self.span, "the YAML parser failed here")))
+        std::panic::catch_unwind(attempt)
+            .unwrap_or_else(|_| Err(Error::new(&self.span, "the YAML parser failed here")))
     }
 
     /// The top-level `apiVersion` and `kind`, found without parsing. `None` unless both are written plainly.
     pub fn plain_type(&self) -> Option<(&str, &str)> {
-        static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["\napiVersion:", "\nkind:"].map(Finder::new));
+        static FINDERS: LazyLock<[Finder; 2]> =
+            LazyLock::new(|| ["\napiVersion:", "\nkind:"].map(Finder::new));
         let text = self.span.text();
         let [version, kind] = FINDERS.each_ref().map(|finder| {
             let key = finder.needle();
@@ -140,9 +192,16 @@ impl Document {
             } else {
                 finder.find(text.as_bytes())? + key.len()
             };
-            let word = text[start..].split(['\n', '\r', '#']).next()?.trim().trim_matches(['"', '\'']);
-            (!word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./-".contains(&byte)))
-                .then_some(word)
+            let word = text[start..]
+                .split(['\n', '\r', '#'])
+                .next()?
+                .trim()
+                .trim_matches(['"', '\'']);
+            (!word.is_empty()
+                && word
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"./-".contains(&byte)))
+            .then_some(word)
         });
         version.zip(kind)
     }

@@ -5,9 +5,15 @@ use super::{Entry, Node, Value, scalar};
 /// How a string is written: bare where that reads back the same.
 pub fn string(text: &str) -> String {
     let is_bare = text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./%".contains(&byte))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_./%".contains(&byte))
         && scalar::resolve(text).is_none();
-    if is_bare { text.to_owned() } else { quoted(text) }
+    if is_bare {
+        text.to_owned()
+    } else {
+        quoted(text)
+    }
 }
 
 pub fn quoted(text: &str) -> String {
@@ -28,10 +34,15 @@ fn one_line(node: &Node, write: fn(&str) -> String) -> String {
     let join = |parts: Vec<String>| parts.join(", ");
     match &node.value {
         Value::String(text) => write(text),
-        Value::List(items) => format!("[{}]", join(items.iter().map(|item| one_line(item, write)).collect())),
+        Value::List(items) => format!(
+            "[{}]",
+            join(items.iter().map(|item| one_line(item, write)).collect())
+        ),
         Value::Map(map) => {
-            let pairs =
-                map.entries.iter().map(|entry| format!("{}: {}", write(entry.name()), one_line(&entry.value, write)));
+            let pairs = map
+                .entries
+                .iter()
+                .map(|entry| format!("{}: {}", write(entry.name()), one_line(&entry.value, write)));
             format!("{{{}}}", join(pairs.collect()))
         }
         _ => node.to_json().to_string(),
@@ -45,7 +56,8 @@ pub fn block(node: &Node) -> Vec<String> {
 
 /// `written` may supply an entry's lines as the user wrote them.
 pub fn block_with(node: &Node, written: &dyn Fn(&Entry) -> Option<Vec<String>>) -> Vec<String> {
-    let is_inline = |node: &Node| node.entries().is_empty() && node.items().iter().all(Node::is_scalar);
+    let is_inline =
+        |node: &Node| node.entries().is_empty() && node.items().iter().all(Node::is_scalar);
     if is_inline(node) {
         return vec![flow(node)];
     }
@@ -55,7 +67,9 @@ pub fn block_with(node: &Node, written: &dyn Fn(&Entry) -> Option<Vec<String>>) 
         let comments = own.iter().take_while(|line| line.starts_with('#')).count();
         lines.extend(own.drain(..comments));
         lines.extend(
-            own.into_iter().enumerate().map(|(index, line)| format!("{}{line}", if index == 0 { "- " } else { "  " })),
+            own.into_iter()
+                .enumerate()
+                .map(|(index, line)| format!("{}{line}", if index == 0 { "- " } else { "  " })),
         );
     }
     for entry in node.entries() {
@@ -65,7 +79,11 @@ pub fn block_with(node: &Node, written: &dyn Fn(&Entry) -> Option<Vec<String>>) 
             lines.push(format!("{}: {}", string(entry.name()), flow(&entry.value)));
         } else {
             lines.push(format!("{}:", string(entry.name())));
-            lines.extend(block_with(&entry.value, written).into_iter().map(|line| format!("  {line}")));
+            lines.extend(
+                block_with(&entry.value, written)
+                    .into_iter()
+                    .map(|line| format!("  {line}")),
+            );
         }
     }
     lines

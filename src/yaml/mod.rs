@@ -29,10 +29,17 @@ pub struct Error {
 
 impl Error {
     pub fn new(span: &Span, message: impl Into<String>) -> Error {
-        Error { span: span.first_line(), message: message.into(), help: None }
+        Error {
+            span: span.first_line(),
+            message: message.into(),
+            help: None,
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Error {
-        Error { help: Some(help.into()), ..self }
+        Error {
+            help: Some(help.into()),
+            ..self
+        }
     }
 }

@@ -43,36 +43,60 @@ impl Entry {
     /// What a label points at: `key: value` where both are on a line, else the key.
     pub fn span(&self) -> Span {
         let whole = self.key.span.through(&self.value.span);
-        if whole.first_line() == whole { whole } else { self.key.span.clone() }
+        if whole.first_line() == whole {
+            whole
+        } else {
+            self.key.span.clone()
+        }
     }
 }
 
 impl Node {
     pub fn string(text: &str, span: &Span) -> Node {
-        Node { span: span.clone(), value: Value::String(text.into()) }
+        Node {
+            span: span.clone(),
+            value: Value::String(text.into()),
+        }
     }
 
     pub fn int(number: i64, span: &Span) -> Node {
-        Node { span: span.clone(), value: Value::Int(number) }
+        Node {
+            span: span.clone(),
+            value: Value::Int(number),
+        }
     }
 
     pub fn list(items: Vec<Node>, span: &Span) -> Node {
-        Node { span: span.clone(), value: Value::List(Arc::new(items)) }
+        Node {
+            span: span.clone(),
+            value: Value::List(Arc::new(items)),
+        }
     }
 
     pub fn from_entries(entries: Vec<Entry>, span: &Span) -> Node {
-        Node { span: span.clone(), value: Value::Map(Arc::new(Mapping { entries, shadowed: Vec::new() })) }
+        Node {
+            span: span.clone(),
+            value: Value::Map(Arc::new(Mapping {
+                entries,
+                shadowed: Vec::new(),
+            })),
+        }
     }
 
     pub fn map<'a>(fields: impl IntoIterator<Item = (&'a str, Node)>, span: &Span) -> Node {
-        let entries = fields.into_iter().map(|(key, value)| Entry { key: Located::new(key.into(), span), value });
+        let entries = fields.into_iter().map(|(key, value)| Entry {
+            key: Located::new(key.into(), span),
+            value,
+        });
         Node::from_entries(entries.collect(), span)
     }
 
     /// This node below a chain of single-key maps.
     pub fn nested_under(self, path: &[&str]) -> Node {
         let span = self.span.clone();
-        path.iter().rev().fold(self, |inner, key| Node::map([(*key, inner)], &span))
+        path.iter()
+            .rev()
+            .fold(self, |inner, key| Node::map([(*key, inner)], &span))
     }
 
     pub fn is_null(&self) -> bool {
@@ -114,7 +138,9 @@ impl Node {
     pub fn as_int(&self) -> Option<i64> {
         match self.value {
             Value::Int(number) => Some(number),
-            Value::Float(number) if number.fract() == 0.0 && number.abs() < 9e18 => Some(number as i64),
+            Value::Float(number) if number.fract() == 0.0 && number.abs() < 9e18 => {
+                Some(number as i64)
+            }
             _ => None,
         }
     }
@@ -165,12 +191,17 @@ impl Node {
     }
 
     pub fn children(&self) -> impl Iterator<Item = &Node> {
-        self.items().iter().chain(self.entries().iter().map(|entry| &entry.value))
+        self.items()
+            .iter()
+            .chain(self.entries().iter().map(|entry| &entry.value))
     }
 
     /// A null field is an absent field.
     pub fn entry(&self, key: &str) -> Option<&Entry> {
-        self.entries().iter().find(|entry| entry.name() == key).filter(|entry| !entry.value.is_null())
+        self.entries()
+            .iter()
+            .find(|entry| entry.name() == key)
+            .filter(|entry| !entry.value.is_null())
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
@@ -210,7 +241,11 @@ impl Node {
     pub fn children_mut(&mut self) -> Vec<&mut Node> {
         match &mut self.value {
             Value::List(items) => Arc::make_mut(items).iter_mut().collect(),
-            Value::Map(mapping) => Arc::make_mut(mapping).entries.iter_mut().map(|entry| &mut entry.value).collect(),
+            Value::Map(mapping) => Arc::make_mut(mapping)
+                .entries
+                .iter_mut()
+                .map(|entry| &mut entry.value)
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -221,7 +256,10 @@ impl Node {
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
-        let index = self.entries().iter().position(|entry| entry.name() == key)?;
+        let index = self
+            .entries()
+            .iter()
+            .position(|entry| entry.name() == key)?;
         Some(&mut self.entries_mut()?[index].value)
     }
 
@@ -230,7 +268,9 @@ impl Node {
         if self.is_null() {
             *self = Node::map([], &entry.key.span);
         }
-        let Some(entries) = self.entries_mut() else { return };
+        let Some(entries) = self.entries_mut() else {
+            return;
+        };
         match entries.iter_mut().find(|old| old.name() == entry.name()) {
             Some(old) => *old = entry,
             None => entries.push(entry),
@@ -239,23 +279,36 @@ impl Node {
 
     /// Sets the value at a path, adding the maps on the way.
     pub fn set_at(&mut self, path: &[&str], value: Node) {
-        let Some((key, rest)) = path.split_first() else { return };
+        let Some((key, rest)) = path.split_first() else {
+            return;
+        };
         match self.get_mut(key) {
             Some(child) if !rest.is_empty() => child.set_at(rest, value),
-            _ => self.set(Entry { key: Located::new((*key).into(), &value.span), value: value.nested_under(rest) }),
+            _ => self.set(Entry {
+                key: Located::new((*key).into(), &value.span),
+                value: value.nested_under(rest),
+            }),
         }
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Entry> {
-        let index = self.entries().iter().position(|entry| entry.name() == key)?;
+        let index = self
+            .entries()
+            .iter()
+            .position(|entry| entry.name() == key)?;
         Some(self.entries_mut()?.remove(index))
     }
 
     /// The keys that lead to the innermost key or value that starts where `span` does.
     pub fn keys_to(&self, span: &Span) -> Option<Vec<&str>> {
-        let is_here = |other: &Span| other.range().start == span.range().start && Arc::ptr_eq(&other.file, &span.file);
+        let is_here = |other: &Span| {
+            other.range().start == span.range().start && Arc::ptr_eq(&other.file, &span.file)
+        };
         let below = self.entries().iter().find_map(|entry| {
-            let mut keys = entry.value.keys_to(span).or_else(|| is_here(&entry.key.span).then(Vec::new))?;
+            let mut keys = entry
+                .value
+                .keys_to(span)
+                .or_else(|| is_here(&entry.key.span).then(Vec::new))?;
             keys.insert(0, entry.name());
             Some(keys)
         });
@@ -277,18 +330,29 @@ impl Node {
                 ours.len() == theirs.len() && ours.iter().zip(theirs.iter()).all(|(a, b)| a.same(b))
             }
             (Value::Map(ours), Value::Map(theirs)) => {
-                let is_matched =
-                    |a: &Entry| theirs.entries.iter().any(|b| a.name() == b.name() && a.value.same(&b.value));
+                let is_matched = |a: &Entry| {
+                    theirs
+                        .entries
+                        .iter()
+                        .any(|b| a.name() == b.name() && a.value.same(&b.value))
+                };
                 ours.entries.len() == theirs.entries.len() && ours.entries.iter().all(is_matched)
             }
-            _ => self.is_scalar() && self.type_name() == other.type_name() && self.scalar_text() == other.scalar_text(),
+            _ => {
+                self.is_scalar()
+                    && self.type_name() == other.type_name()
+                    && self.scalar_text() == other.scalar_text()
+            }
         }
     }
 
     /// Gives every key and value one span: for text that was decoded from a string, and has no place of its own.
     pub fn move_to(&mut self, span: &Span) {
         self.span = span.clone();
-        self.items_mut().into_iter().flatten().for_each(|item| item.move_to(span));
+        self.items_mut()
+            .into_iter()
+            .flatten()
+            .for_each(|item| item.move_to(span));
         if let Value::Map(mapping) = &mut self.value {
             let mapping = Arc::make_mut(mapping);
             mapping.shadowed.clear();
@@ -327,7 +391,11 @@ impl Node {
             Value::Float(number) => self.as_int().map_or((*number).into(), Into::into),
             Value::String(text) => (&**text).into(),
             Value::List(items) => items.iter().map(Node::to_json).collect(),
-            Value::Map(mapping) => mapping.entries.iter().map(|entry| (entry.name(), entry.value.to_json())).collect(),
+            Value::Map(mapping) => mapping
+                .entries
+                .iter()
+                .map(|entry| (entry.name(), entry.value.to_json()))
+                .collect(),
         }
     }
 }

@@ -2,13 +2,25 @@
 
 /// `${VAR}`, `$(VAR)`, `$VAR`, `{{ x }}`, `<name>`, `%NAME%`, `__NAME__`, `[NAME]`, `((name))` or a SOPS value, anywhere in `text`.
 pub fn is_placeholder(text: &str) -> bool {
-    let encloses = |open: &str, close: &str| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
-    let is_variable = |after: &str| after.starts_with(|c: char| c.is_ascii_alphabetic() || "{(_".contains(c));
+    let encloses = |open: &str, close: &str| {
+        text.split_once(open)
+            .is_some_and(|(_, rest)| rest.contains(close))
+    };
+    let is_variable =
+        |after: &str| after.starts_with(|c: char| c.is_ascii_alphabetic() || "{(_".contains(c));
     text.bytes().any(|byte| b"${<%_[@(".contains(&byte))
         && (text.split('$').skip(1).any(is_variable)
-            || [("{", "}"), ("<", ">"), ("%", "%"), ("__", "__"), ("[", "]"), ("@", "@"), ("((", "))")]
-                .iter()
-                .any(|(open, close)| encloses(open, close)))
+            || [
+                ("{", "}"),
+                ("<", ">"),
+                ("%", "%"),
+                ("__", "__"),
+                ("[", "]"),
+                ("@", "@"),
+                ("((", "))"),
+            ]
+            .iter()
+            .any(|(open, close)| encloses(open, close)))
 }
 
 #[cfg(test)]
@@ -17,9 +29,16 @@ mod tests {
 
     #[test]
     fn placeholders_are_told_from_bad_values() {
-        for text in
-            ["${A}", "x-$(B)", "$ZONE", "{{ .x }}", "<node name>", "ENC[AES256_GCM,data:a]", "__NAME__", "((pool))"]
-        {
+        for text in [
+            "${A}",
+            "x-$(B)",
+            "$ZONE",
+            "{{ .x }}",
+            "<node name>",
+            "ENC[AES256_GCM,data:a]",
+            "__NAME__",
+            "((pool))",
+        ] {
             assert!(is_placeholder(text), "{text}");
         }
         for text in ["a b", "5$", "a_b", "a/b", "50%", ">4", "*"] {

@@ -20,7 +20,11 @@ pub fn build_as_kubectl(place: &Span, text: &str) -> Result<Tree, Error> {
     loop {
         let current = repaired.as_deref().unwrap_or(text);
         let (error, problem, offset) = match build(place, current) {
-            Err(Failure::Syntax { error, problem, offset }) => (error, problem, offset),
+            Err(Failure::Syntax {
+                error,
+                problem,
+                offset,
+            }) => (error, problem, offset),
             other => return other.map_err(Error::from),
         };
         parsed_bytes += offset + 1;
@@ -48,7 +52,11 @@ fn mask_tags_before_commas(text: &str) -> Option<String> {
     let mut word_end = 0;
     for at in memchr::memchr_iter(b'!', bytes) {
         if word_end <= at {
-            word_end = at + bytes[at..].iter().take_while(|byte| !byte.is_ascii_whitespace() && **byte != b',').count();
+            word_end = at
+                + bytes[at..]
+                    .iter()
+                    .take_while(|byte| !byte.is_ascii_whitespace() && **byte != b',')
+                    .count();
         }
         if bytes.get(word_end) == Some(&b',') || bytes.get(at + 1) == Some(&b'<') {
             masked.get_or_insert_with(|| bytes.to_vec())[at] = MASK;
@@ -71,11 +79,27 @@ pub fn restore(value: &str, parsed: &str, written: &str) -> String {
     if let Ok(decoded) = serde_json::from_str::<String>(written) {
         return decoded;
     }
-    let mut hidden = parsed.bytes().zip(written.bytes()).filter(|&(byte, _)| byte == MASK).map(|(_, byte)| byte);
-    let bytes: Vec<u8> =
-        value.bytes().map(|byte| if byte == MASK { hidden.next().unwrap_or(byte) } else { byte }).collect();
+    let mut hidden = parsed
+        .bytes()
+        .zip(written.bytes())
+        .filter(|&(byte, _)| byte == MASK)
+        .map(|(_, byte)| byte);
+    let bytes: Vec<u8> = value
+        .bytes()
+        .map(|byte| {
+            if byte == MASK {
+                hidden.next().unwrap_or(byte)
+            } else {
+                byte
+            }
+        })
+        .collect();
     let restored = String::from_utf8_lossy(&bytes);
-    if written.starts_with('"') { restored.replace("\\'", "'") } else { restored.into_owned() }
+    if written.starts_with('"') {
+        restored.replace("\\'", "'")
+    } else {
+        restored.into_owned()
+    }
 }
 
 /// A document with its placeholders masked.
@@ -87,14 +111,20 @@ pub struct Masked {
 
 /// `None` where the text has no placeholder.
 pub fn mask_placeholders(text: &str) -> Option<Masked> {
-    let mut masked = Masked { text: String::with_capacity(text.len()), hides_fields: false };
+    let mut masked = Masked {
+        text: String::with_capacity(text.len()),
+        hides_fields: false,
+    };
     for line in text.split_inclusive('\n') {
         let mut rest = line;
         while let Some(found) = next_placeholder(rest) {
             let is_alone = line.trim() == &rest[found.clone()];
             masked.hides_fields |= is_alone;
             masked.text.push_str(&rest[..found.start]);
-            masked.text.extend(std::iter::repeat_n(if is_alone { ' ' } else { char::from(MASK) }, found.len()));
+            masked.text.extend(std::iter::repeat_n(
+                if is_alone { ' ' } else { char::from(MASK) },
+                found.len(),
+            ));
             rest = &rest[found.end..];
         }
         masked.text.push_str(rest);
@@ -116,14 +146,18 @@ fn next_placeholder(line: &str) -> Option<Range<usize>> {
             [b'%', b'A'..=b'Z' | b'%', ..] if starts_word(start) => (2, "%"),
             [b'@', b'a'..=b'z' | b'A'..=b'Z' | b'@', ..] if starts_word(start) => (2, "@"),
             [b'$', b'A'..=b'Z', ..] if starts_word(start) => {
-                let name = bytes[start + 1..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_');
+                let name = bytes[start + 1..]
+                    .iter()
+                    .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_');
                 return Some(start..start + 1 + name.count());
             }
             _ => return None,
         };
         // Bounded, so that a long line of unclosed openings stays linear.
         let window = &bytes[start + skip..bytes.len().min(start + 400)];
-        let length = window.windows(close.len()).position(|part| part == close.as_bytes())?;
+        let length = window
+            .windows(close.len())
+            .position(|part| part == close.as_bytes())?;
         Some(start..start + skip + length + close.len())
     })
 }

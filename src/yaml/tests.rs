@@ -7,8 +7,10 @@ use crate::text::{File, Origin};
 
 fn read(bytes: &[u8]) -> Result<Vec<Json>, Error> {
     let file = File::decode("f".into(), bytes.to_vec(), Origin::StandardInput);
-    let roots =
-        documents(&file).iter().map(|document| Ok(document.parse()?.root.to_json())).collect::<Result<Vec<_>, Error>>();
+    let roots = documents(&file)
+        .iter()
+        .map(|document| Ok(document.parse()?.root.to_json()))
+        .collect::<Result<Vec<_>, Error>>();
     Ok(roots?.into_iter().filter(|root| !root.is_null()).collect())
 }
 
@@ -48,26 +50,51 @@ fn keys_and_values_know_their_place() {
 fn unquoted_placeholders_keep_their_text() {
     let file = File::rendered("f", "a: {{ .Values.é }}-x\nb: [${B}, c]\n{{ more }}\n");
     let parsed = documents(&file)[0].parse_with_placeholders().unwrap();
-    assert_eq!(parsed.tree.root.to_json(), json!({"a": "{{ .Values.é }}-x", "b": ["${B}", "c"]}));
+    assert_eq!(
+        parsed.tree.root.to_json(),
+        json!({"a": "{{ .Values.é }}-x", "b": ["${B}", "c"]})
+    );
     assert!(parsed.hides_fields);
 }
 
 #[test]
 fn an_inline_patch_keeps_its_lines() {
-    let root = first_document(&File::rendered("f", "patch: |-\n  a: 1\n  ---\n  b: 2\nother: \"c: 3\"\n")).unwrap();
+    let root = first_document(&File::rendered(
+        "f",
+        "patch: |-\n  a: 1\n  ---\n  b: 2\nother: \"c: 3\"\n",
+    ))
+    .unwrap();
     let parts = embedded(root.get("patch").unwrap()).unwrap();
     assert_eq!(parts[1].get("b").unwrap().span.to_string(), "f:4:6");
-    assert_eq!(embedded(root.get("other").unwrap()).unwrap()[0].get("c").unwrap().span.to_string(), "f:5:8");
+    assert_eq!(
+        embedded(root.get("other").unwrap()).unwrap()[0]
+            .get("c")
+            .unwrap()
+            .span
+            .to_string(),
+        "f:5:8"
+    );
 }
 
 fn random_value(rng: &mut fastrand::Rng, depth: u32) -> Json {
-    const WORDS: [&str; 12] = ["a", "b c", "", "é🙂", "x: y", "- z", "#", "l1\nl2\n", " lead", "'\"", "true", "12"];
+    const WORDS: [&str; 12] = [
+        "a", "b c", "", "é🙂", "x: y", "- z", "#", "l1\nl2\n", " lead", "'\"", "true", "12",
+    ];
     match rng.u32(..if depth == 0 { 4 } else { 7 }) {
         0 => json!(rng.i64(..)),
         1 => [json!(null), json!(true), json!(2.5)][rng.usize(..3)].clone(),
         2 | 3 => json!(WORDS[rng.usize(..WORDS.len())]),
-        4 => (0..rng.u32(..4)).map(|_| random_value(rng, depth - 1)).collect(),
-        _ => (0..rng.u32(..4)).map(|_| (WORDS[rng.usize(..WORDS.len())], random_value(rng, depth - 1))).collect(),
+        4 => (0..rng.u32(..4))
+            .map(|_| random_value(rng, depth - 1))
+            .collect(),
+        _ => (0..rng.u32(..4))
+            .map(|_| {
+                (
+                    WORDS[rng.usize(..WORDS.len())],
+                    random_value(rng, depth - 1),
+                )
+            })
+            .collect(),
     }
 }
 
@@ -78,9 +105,22 @@ fn the_tree_equals_serde_yamls() {
         let value = json!({"root": random_value(&mut rng, 4)});
         let block = serde_yaml::to_string(&value).unwrap();
         let node = first_document(&File::rendered("f", block.clone())).unwrap();
-        for text in [block, format!("{value:#}"), emit::flow(&node), emit::block(&node).join("\n")] {
-            assert_eq!(serde_yaml::from_str::<Json>(&text).unwrap(), value, "{text}");
-            assert_eq!(read(text.as_bytes()).unwrap(), std::slice::from_ref(&value), "{text}");
+        for text in [
+            block,
+            format!("{value:#}"),
+            emit::flow(&node),
+            emit::block(&node).join("\n"),
+        ] {
+            assert_eq!(
+                serde_yaml::from_str::<Json>(&text).unwrap(),
+                value,
+                "{text}"
+            );
+            assert_eq!(
+                read(text.as_bytes()).unwrap(),
+                std::slice::from_ref(&value),
+                "{text}"
+            );
         }
     }
 }
@@ -117,7 +157,11 @@ fn what_is_plainly_valid_parses() {
     for _ in 0..300_000 {
         let text: String = (0..rng.u32(1..6))
             .map(|_| {
-                format!("{}{}\n", " ".repeat([0, 0, 0, 1, 2, 2, 4][rng.usize(..7)]), PARTS[rng.usize(..PARTS.len())])
+                format!(
+                    "{}{}\n",
+                    " ".repeat([0, 0, 0, 1, 2, 2, 4][rng.usize(..7)]),
+                    PARTS[rng.usize(..PARTS.len())]
+                )
             })
             .collect();
         let text = format!("top:\n{text}");

@@ -11,7 +11,11 @@ type Pod = (usize, bool, usize);
 type State = Vec<Pod>;
 
 fn domain<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
-    if key == HOST { Some(&node.name) } else { node.zone }
+    if key == HOST {
+        Some(&node.name)
+    } else {
+        node.zone
+    }
 }
 
 fn is_selected(workload: &Workload, node: &Node) -> bool {
@@ -32,50 +36,86 @@ impl Search<'_> {
     }
 
     fn share(&self, key: &str, a: Pod, b: Pod) -> bool {
-        domain(&self.0.nodes[a.2], key).is_some_and(|ours| Some(ours) == domain(&self.0.nodes[b.2], key))
+        domain(&self.0.nodes[a.2], key)
+            .is_some_and(|ours| Some(ours) == domain(&self.0.nodes[b.2], key))
     }
 
     fn passes(&self, state: &State, pod: Pod) -> bool {
         let (workloads, nodes) = (&self.0.workloads, &self.0.nodes);
         let (own, node) = (&workloads[pod.0], &nodes[pod.2]);
-        let here = || state.iter().filter(|other| other.2 == pod.2).map(|other| &workloads[other.0]);
+        let here = || {
+            state
+                .iter()
+                .filter(|other| other.2 == pod.2)
+                .map(|other| &workloads[other.0])
+        };
         let repels = |a: Pod, b: Pod| {
-            workloads[a.0].anti.iter().any(|term| self.selects(term, a, b) && self.share(term.key, a, b))
+            workloads[a.0]
+                .anti
+                .iter()
+                .any(|term| self.selects(term, a, b) && self.share(term.key, a, b))
         };
         let targets: Vec<Pod> = state
             .iter()
             .copied()
-            .filter(|&other| own.affinity.iter().all(|term| self.selects(term, pod, other)))
+            .filter(|&other| {
+                own.affinity
+                    .iter()
+                    .all(|term| self.selects(term, pod, other))
+            })
             .collect();
         let is_first = own.affinity.iter().all(|term| {
-            self.selects(term, pod, pod) && targets.iter().all(|other| domain(&nodes[other.2], term.key).is_none())
+            self.selects(term, pod, pod)
+                && targets
+                    .iter()
+                    .all(|other| domain(&nodes[other.2], term.key).is_none())
         });
         let is_near = |term: &Term| {
             domain(node, term.key).is_some()
-                && (is_first || targets.iter().any(|&other| self.share(term.key, pod, other)))
+                && (is_first
+                    || targets
+                        .iter()
+                        .any(|&other| self.share(term.key, pod, other)))
         };
         let is_even = own.spreads.iter().all(|spread| {
             let mut counts: BTreeMap<&str, u32> = BTreeMap::new();
             for (index, other) in nodes.iter().enumerate() {
                 let is_eligible = (!spread.honours_selector || is_selected(own, other))
                     && (!spread.honours_taints || is_tolerated(own, other));
-                if is_eligible && own.spreads.iter().all(|any| domain(other, any.term.key).is_some()) {
+                if is_eligible
+                    && own
+                        .spreads
+                        .iter()
+                        .all(|any| domain(other, any.term.key).is_some())
+                {
                     let pods = state
                         .iter()
-                        .filter(|&&placed| placed.2 == index && self.selects(&spread.term, pod, placed))
+                        .filter(|&&placed| {
+                            placed.2 == index && self.selects(&spread.term, pod, placed)
+                        })
                         .count();
-                    *counts.entry(domain(other, spread.term.key).unwrap()).or_default() += pods as u32;
+                    *counts
+                        .entry(domain(other, spread.term.key).unwrap())
+                        .or_default() += pods as u32;
                 }
             }
-            let least = if (counts.len() as u32) < spread.min_domains { 0 } else { *counts.values().min().unwrap() };
+            let least = if (counts.len() as u32) < spread.min_domains {
+                0
+            } else {
+                *counts.values().min().unwrap()
+            };
             let ours = domain(node, spread.term.key).and_then(|name| counts.get(name));
-            ours.is_some_and(|ours| ours + u32::from(self.selects(&spread.term, pod, pod)) <= least + spread.skew)
+            ours.is_some_and(|ours| {
+                ours + u32::from(self.selects(&spread.term, pod, pod)) <= least + spread.skew
+            })
         });
         is_selected(own, node)
             && is_tolerated(own, node)
             && here().map(|other| other.cpu).sum::<u32>() + own.cpu <= node.cpu
             && !(own.has_port && here().any(|other| other.has_port))
-            && !state.iter().any(|&other| repels(pod, other) || repels(other, pod))
+            && !state
+                .iter()
+                .any(|&other| repels(pod, other) || repels(other, pod))
             && own.affinity.iter().all(is_near)
             && is_even
     }
@@ -83,18 +123,26 @@ impl Search<'_> {
     fn wanted(&self, workload: usize) -> usize {
         let own = &self.0.workloads[workload];
         if own.kind == "DaemonSet" {
-            self.0.nodes.iter().filter(|node| is_selected(own, node) && is_tolerated(own, node)).count()
+            self.0
+                .nodes
+                .iter()
+                .filter(|node| is_selected(own, node) && is_tolerated(own, node))
+                .count()
         } else {
             own.replicas as usize
         }
     }
 
     fn count(state: &State, workload: usize, is_new: bool) -> usize {
-        state.iter().filter(|pod| (pod.0, pod.1) == (workload, is_new)).count()
+        state
+            .iter()
+            .filter(|pod| (pod.0, pod.1) == (workload, is_new))
+            .count()
     }
 
     fn placements(&self, state: &State, workload: usize, is_new: bool) -> Vec<State> {
-        let is_taken = |pod: &Pod| self.0.workloads[workload].kind == "DaemonSet" && state.contains(pod);
+        let is_taken =
+            |pod: &Pod| self.0.workloads[workload].kind == "DaemonSet" && state.contains(pod);
         let pods = (0..self.0.nodes.len())
             .map(|node| (workload, is_new, node))
             .filter(|pod| !is_taken(pod) && self.passes(state, *pod));
@@ -123,19 +171,31 @@ impl Search<'_> {
                 .collect::<Vec<usize>>()
         };
         let ends = Search::ends(vec![Vec::new()], |state| {
-            lacking(state).into_iter().flat_map(|one| self.placements(state, one, false)).collect()
+            lacking(state)
+                .into_iter()
+                .flat_map(|one| self.placements(state, one, false))
+                .collect()
         });
-        let (complete, stuck): (Vec<State>, Vec<State>) = ends.into_iter().partition(|state| lacking(state).is_empty());
+        let (complete, stuck): (Vec<State>, Vec<State>) = ends
+            .into_iter()
+            .partition(|state| lacking(state).is_empty());
         (complete, !stuck.is_empty())
     }
 
     /// Whether any order finishes, and whether any gets stuck.
     fn roll(&self, starts: &[State], workload: usize) -> (bool, bool) {
         let (own, wanted) = (&self.0.workloads[workload], self.wanted(workload));
-        let default = if own.kind == "Deployment" { (own.replicas.div_ceil(4), own.replicas / 4) } else { (0, 1) };
+        let default = if own.kind == "Deployment" {
+            (own.replicas.div_ceil(4), own.replicas / 4)
+        } else {
+            (0, 1)
+        };
         let (surge, unavailable) = own.rolling.unwrap_or(default);
         let moves = |state: &State| {
-            let (old, new) = (Search::count(state, workload, false), Search::count(state, workload, true));
+            let (old, new) = (
+                Search::count(state, workload, false),
+                Search::count(state, workload, true),
+            );
             let mut next = if new < wanted && old + new < wanted + surge as usize {
                 self.placements(state, workload, true)
             } else {
@@ -148,8 +208,8 @@ impl Search<'_> {
                     old + new + unavailable as usize > wanted
                 }
             };
-            for at in
-                (0..state.len()).filter(|&at| (state[at].0, state[at].1) == (workload, false) && may_go(&state[at]))
+            for at in (0..state.len())
+                .filter(|&at| (state[at].0, state[at].1) == (workload, false) && may_go(&state[at]))
             {
                 next.push([&state[..at], &state[at + 1..]].concat());
             }
@@ -174,24 +234,39 @@ fn the_solver_claims_exactly_what_a_search_of_every_order_finds() {
         repo.write("m.yaml", documents(&case.objects()));
         let report = repo.lint("m.yaml --cluster nodes.yaml");
         // A DaemonSet that runs nowhere is no target, and the true one may be elsewhere.
-        let is_decided = !report.all().contains(&"warning daemonset-misses-nodes".to_owned());
+        let is_decided = !report
+            .all()
+            .contains(&"warning daemonset-misses-nodes".to_owned());
         let mut expect = |holds: bool, what: &str| {
             wrong.extend((!holds).then(|| format!("seed {seed}: {what}: {:?}", report.all())))
         };
         let search = Search(&case);
         let (complete, can_stick) = search.deploy();
-        expect(!report.has("error", "pending") || complete.is_empty(), "a false error");
-        expect(!complete.is_empty() || report.has("error", "pending") || !is_decided, "an unproved conflict");
+        expect(
+            !report.has("error", "pending") || complete.is_empty(),
+            "a false error",
+        );
+        expect(
+            !complete.is_empty() || report.has("error", "pending") || !is_decided,
+            "an unproved conflict",
+        );
         if complete.is_empty() {
             impossible += 1;
             continue;
         }
         expect(
-            can_stick || !report.findings().iter().any(|one| one["rule"] == "order-dependent-placement"),
+            can_stick
+                || !report
+                    .findings()
+                    .iter()
+                    .any(|one| one["rule"] == "order-dependent-placement"),
             "an order that does not exist",
         );
-        for (index, workload) in
-            case.workloads.iter().enumerate().filter(|(_, own)| own.kind != "DaemonSet" || own.rolling.is_some())
+        for (index, workload) in case
+            .workloads
+            .iter()
+            .enumerate()
+            .filter(|(_, own)| own.kind != "DaemonSet" || own.rolling.is_some())
         {
             let said = report.findings().iter().find(|one| {
                 one["rule"] == "rollout-deadlock"
@@ -201,29 +276,48 @@ fn the_solver_claims_exactly_what_a_search_of_every_order_finds() {
             let (can_finish, can_stick) = search.roll(&complete, index);
             let is_proved = said.is_some_and(|one| text(&one["severity"]) == "error");
             expect(!is_proved || !can_finish, "a false deadlock");
-            expect(is_proved || can_finish || !is_decided, "an unproved deadlock");
+            expect(
+                is_proved || can_finish || !is_decided,
+                "an unproved deadlock",
+            );
             expect(said.is_none() || can_stick, "a rollout that cannot stick");
             stuck += usize::from(!can_finish);
         }
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
-    assert!(impossible > 100 && stuck > 50, "{impossible} and {stuck}: the cases are too easy");
+    assert!(
+        impossible > 100 && stuck > 50,
+        "{impossible} and {stuck}: the cases are too easy"
+    );
 }
 
 /// The same nodes, each as a pool that may grow to one node, or with its zone left unsaid.
 fn vague_shapes(case: &Case) -> [String; 2] {
     let pool = |node: &Node, nodes: &str, zone: &str| {
-        let taints = if node.is_tainted { "dedicated:NoSchedule" } else { "" };
+        let taints = if node.is_tainted {
+            "dedicated:NoSchedule"
+        } else {
+            ""
+        };
         format!(
             "- {{nodes: {nodes}, labels: {{disk: {}, {zone}}}, taints: [{taints}], allocatable: {{cpu: {}}}}}\n",
             node.disk, node.cpu
         )
     };
     let elastic = |node: &Node| {
-        pool(node, "{max: 1}", &node.zone.map_or(format!("{ZONE}: null"), |zone| format!("{ZONE}: [{zone}, other]")))
+        pool(
+            node,
+            "{max: 1}",
+            &node.zone.map_or(format!("{ZONE}: null"), |zone| {
+                format!("{ZONE}: [{zone}, other]")
+            }),
+        )
     };
-    [case.nodes.iter().map(elastic).collect::<String>(), case.nodes.iter().map(|node| pool(node, "1", "")).collect()]
-        .map(|pools| format!("pools:\n{pools}"))
+    [
+        case.nodes.iter().map(elastic).collect::<String>(),
+        case.nodes.iter().map(|node| pool(node, "1", "")).collect(),
+    ]
+    .map(|pools| format!("pools:\n{pools}"))
 }
 
 #[test]
@@ -238,14 +332,29 @@ fn knowing_less_about_a_cluster_never_makes_an_error_false() {
             continue;
         }
         repo.write("m.yaml", documents(&case.objects()));
-        vague_shapes(&case).iter().enumerate().for_each(|(index, shape)| repo.write(&format!("{index}.yaml"), shape));
-        for cluster in ["", &format!("--nodes {}", case.nodes.len()), "--cluster 0.yaml", "--cluster 1.yaml"] {
-            for error in
-                repo.lint(&format!("m.yaml {cluster}")).findings().iter().filter(|one| one["severity"] == "error")
+        vague_shapes(&case)
+            .iter()
+            .enumerate()
+            .for_each(|(index, shape)| repo.write(&format!("{index}.yaml"), shape));
+        for cluster in [
+            "",
+            &format!("--nodes {}", case.nodes.len()),
+            "--cluster 0.yaml",
+            "--cluster 1.yaml",
+        ] {
+            for error in repo
+                .lint(&format!("m.yaml {cluster}"))
+                .findings()
+                .iter()
+                .filter(|one| one["severity"] == "error")
             {
-                let workload = case.workloads.iter().position(|own| error["workload"]["name"] == own.app).unwrap();
-                let holds =
-                    complete.is_empty() || error["effect"] == "rollout-stuck" && !search.roll(&complete, workload).0;
+                let workload = case
+                    .workloads
+                    .iter()
+                    .position(|own| error["workload"]["name"] == own.app)
+                    .unwrap();
+                let holds = complete.is_empty()
+                    || error["effect"] == "rollout-stuck" && !search.roll(&complete, workload).0;
                 assert!(holds, "seed {seed} {cluster}: {}", error["message"]);
                 errors += 1;
             }

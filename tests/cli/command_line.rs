@@ -4,7 +4,10 @@ use crate::support::{Output, Repo};
 fn one_of_each() -> Repo {
     Repo::new(&[
         ("error.yaml", &deployment("a", 1, MISTAKE)),
-        ("warning.yaml", &deployment("b", 1, "nodeSelector: {beta.kubernetes.io/os: linux}")),
+        (
+            "warning.yaml",
+            &deployment("b", 1, "nodeSelector: {beta.kubernetes.io/os: linux}"),
+        ),
         ("note.yaml", &deployment("c", 3, &anti("c", HOST))),
     ])
 }
@@ -20,7 +23,9 @@ fn the_exit_code_follows_fail_on() {
         ("note.yaml --fail-on note", 1),
         ("--fail-on never", 0),
     ];
-    cases.into_iter().for_each(|(arguments, code)| assert_eq!(repo.run(arguments).code, code, "{arguments}"));
+    cases
+        .into_iter()
+        .for_each(|(arguments, code)| assert_eq!(repo.run(arguments).code, code, "{arguments}"));
 }
 
 #[test]
@@ -38,19 +43,31 @@ fn what_afflint_cannot_do_exits_2_with_nothing_on_standard_output() {
         "explain nothing",
     ] {
         let output = one_of_each().run(arguments);
-        assert!(output.code == 2 && output.stdout.is_empty() && !output.stderr.is_empty(), "{arguments}: {output:?}");
+        assert!(
+            output.code == 2 && output.stdout.is_empty() && !output.stderr.is_empty(),
+            "{arguments}: {output:?}"
+        );
     }
-    assert!(one_of_each().run("--select wrong-typ").stderr.contains("did you mean `wrong-type`?"));
+    assert!(
+        one_of_each()
+            .run("--select wrong-typ")
+            .stderr
+            .contains("did you mean `wrong-type`?")
+    );
 }
 
 #[test]
 fn select_ignore_and_exclude_narrow_the_run() {
     let repo = one_of_each();
     assert_eq!(
-        repo.lint("--select wrong-type,deprecated-node-label --ignore wrong-type").all(),
+        repo.lint("--select wrong-type,deprecated-node-label --ignore wrong-type")
+            .all(),
         ["warning deprecated-node-label"]
     );
-    assert_eq!(repo.lint("--exclude error.* --exclude note.yaml").all(), ["warning deprecated-node-label"]);
+    assert_eq!(
+        repo.lint("--exclude error.* --exclude note.yaml").all(),
+        ["warning deprecated-node-label"]
+    );
 }
 
 #[test]
@@ -60,15 +77,29 @@ fn findings_go_to_standard_output_and_the_summary_to_standard_error() {
         output.stdout,
         "error.yaml:20:14: error[wrong-type]: `gpu` needs a string here, and this is a boolean\n"
     );
-    assert!(output.stderr.ends_with("checked 1 workload in 1 file: 1 error, 0 warnings, 0 notes\n"));
-    assert!(Repo::new(&[("a.yaml", "a: 1")]).run("").succeeded().stderr.contains("found no workloads"));
+    assert!(
+        output
+            .stderr
+            .ends_with("checked 1 workload in 1 file: 1 error, 0 warnings, 0 notes\n")
+    );
+    assert!(
+        Repo::new(&[("a.yaml", "a: 1")])
+            .run("")
+            .succeeded()
+            .stderr
+            .contains("found no workloads")
+    );
 }
 
 #[test]
 fn a_note_is_one_line_unless_verbose() {
     let repo = one_of_each();
     assert_eq!(repo.run("note.yaml").stdout.trim().lines().count(), 1);
-    assert!(repo.run("note.yaml --verbose").stdout.contains("help: check it with `--nodes N`"));
+    assert!(
+        repo.run("note.yaml --verbose")
+            .stdout
+            .contains("help: check it with `--nodes N`")
+    );
 }
 
 #[test]
@@ -79,7 +110,10 @@ fn a_dash_is_standard_input_and_helm_s_source_comments_name_the_file() {
     };
     assert_eq!(path(deployment("web", 1, MISTAKE)), "<stdin>");
     assert_eq!(
-        path(deployment("web", 1, MISTAKE).replace("---\n", "---\n# Source: api/templates/web.yaml\n")),
+        path(
+            deployment("web", 1, MISTAKE)
+                .replace("---\n", "---\n# Source: api/templates/web.yaml\n")
+        ),
         "api/templates/web.yaml"
     );
 }
@@ -87,6 +121,12 @@ fn a_dash_is_standard_input_and_helm_s_source_comments_name_the_file() {
 #[test]
 fn completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        assert!(Repo::new(&[]).run(&format!("completions {shell}")).succeeded().stdout.contains("write-baseline"));
+        assert!(
+            Repo::new(&[])
+                .run(&format!("completions {shell}"))
+                .succeeded()
+                .stdout
+                .contains("write-baseline")
+        );
     }
 }

@@ -8,16 +8,24 @@ use crate::support::{Repo, files, project};
 pub fn validate(schema: &str, value: &Value) -> Result<(), String> {
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
     compiler
-        .add_resource("schema.json", serde_json::from_slice(&fs::read(project().join(schema)).unwrap()).unwrap())
+        .add_resource(
+            "schema.json",
+            serde_json::from_slice(&fs::read(project().join(schema)).unwrap()).unwrap(),
+        )
         .unwrap();
     let index = compiler.compile("schema.json", &mut schemas).unwrap();
-    schemas.validate(value, index).map_err(|error| format!("{error:#}"))
+    schemas
+        .validate(value, index)
+        .map_err(|error| format!("{error:#}"))
 }
 
 #[test]
 fn json_has_the_fields_of_its_contract() {
-    let report = Repo::new(&[("é/m.yaml", &deployment("shop/web", 1, "nodeSelector: {é: a, gpu: true}"))])
-        .lint("--select wrong-type");
+    let report = Repo::new(&[(
+        "é/m.yaml",
+        &deployment("shop/web", 1, "nodeSelector: {é: a, gpu: true}"),
+    )])
+    .lint("--select wrong-type");
     let expected = json!({"rule": "wrong-type", "severity": "error", "effect": "rejected", "path": "é/m.yaml", "line": 20, "column": 33, "end_line": 20,
         "end_column": 37, "related": [], "workload": {"kind": "Deployment", "namespace": "shop", "name": "web"}, "cluster": null, "help": "quote it: \"true\""});
     expected
@@ -26,7 +34,8 @@ fn json_has_the_fields_of_its_contract() {
         .iter()
         .for_each(|(key, value)| assert_eq!(&report.findings()[0][key], value, "{key}"));
     assert_eq!(
-        ["files", "workloads", "errors", "warnings", "notes"].map(|key| report.summary(key).as_u64().unwrap()),
+        ["files", "workloads", "errors", "warnings", "notes"]
+            .map(|key| report.summary(key).as_u64().unwrap()),
         [1, 1, 1, 0, 0]
     );
     assert_eq!(report.0["version"], 1);
@@ -38,54 +47,93 @@ fn sarif_is_valid_with_findings_and_without() {
     repo.write("a b/odd.yaml", deployment("odd", 1, MISTAKE));
     let full = repo.run("--cluster cluster.yaml --format sarif").json();
     let results = full["runs"][0]["results"].as_array().unwrap();
-    assert_eq!(results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "a%20b/odd.yaml");
-    assert_eq!(results[0]["fixes"][0]["artifactChanges"][0]["replacements"][0]["insertedContent"]["text"], "\"true\"");
-    assert!(results.iter().any(|result| result["relatedLocations"][0].is_object()));
+    assert_eq!(
+        results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "a%20b/odd.yaml"
+    );
+    assert_eq!(
+        results[0]["fixes"][0]["artifactChanges"][0]["replacements"][0]["insertedContent"]["text"],
+        "\"true\""
+    );
+    assert!(
+        results
+            .iter()
+            .any(|result| result["relatedLocations"][0].is_object())
+    );
     let empty = Repo::new(&[]).run("--format sarif").json();
     assert_eq!(empty["runs"][0]["results"], json!([]));
-    [full, empty].iter().for_each(|sarif| validate("tests/fixtures/sarif-2.1.0.schema.json", sarif).unwrap());
+    [full, empty]
+        .iter()
+        .for_each(|sarif| validate("tests/fixtures/sarif-2.1.0.schema.json", sarif).unwrap());
 }
 
 #[test]
 fn gitlab_fingerprints_differ_and_survive_moved_lines() {
     let manifest = deployment("web", 1, "tolerations: [{effect: A}, {effect: B}]");
-    let of = |manifest: &str| Repo::new(&[("m.yaml", manifest)]).run("--format gitlab").json();
+    let of = |manifest: &str| {
+        Repo::new(&[("m.yaml", manifest)])
+            .run("--format gitlab")
+            .json()
+    };
     let (before, after) = (of(&manifest), of(&format!("\n\n{manifest}")));
     assert!(
-        before[0]["fingerprint"] != before[1]["fingerprint"] && before[0]["fingerprint"] == after[0]["fingerprint"]
+        before[0]["fingerprint"] != before[1]["fingerprint"]
+            && before[0]["fingerprint"] == after[0]["fingerprint"]
     );
-    assert_eq!(before[0]["location"], json!({"path": "m.yaml", "lines": {"begin": 19}}));
+    assert_eq!(
+        before[0]["location"],
+        json!({"path": "m.yaml", "lines": {"begin": 19}})
+    );
 }
 
 #[test]
 fn github_annotates_the_worst_first() {
-    let repo =
-        Repo::new(&[("a.yaml", &deployment("a", 3, &anti("a", HOST))), ("b,c.yaml", &deployment("b", 1, MISTAKE))]);
+    let repo = Repo::new(&[
+        ("a.yaml", &deployment("a", 3, &anti("a", HOST))),
+        ("b,c.yaml", &deployment("b", 1, MISTAKE)),
+    ]);
     let output = repo.run("--format github").stdout;
     assert!(
-        output.starts_with("::error file=b%2Cc.yaml,line=20,endLine=20,col=14,endColumn=18,title=wrong-type::"),
+        output.starts_with(
+            "::error file=b%2Cc.yaml,line=20,endLine=20,col=14,endColumn=18,title=wrong-type::"
+        ),
         "{output}"
     );
-    assert!(output.lines().nth(1).unwrap().starts_with("::notice file=a.yaml,"));
+    assert!(
+        output
+            .lines()
+            .nth(1)
+            .unwrap()
+            .starts_with("::notice file=a.yaml,")
+    );
 }
 
 #[test]
 fn text_from_manifests_stays_text_in_every_format() {
     let hostile = r#"\e[31m\n::set-output name=a::b\n##[error]c\u009b\u202e <img src=x> [a](b) |"#;
-    let manifest =
-        deployment("web", 1, &format!("nodeSelector: {{\"{hostile}\": true, a: \"{hostile}\"}} # ##[error]d"));
-    let repo = Repo::new(&[("::error::a.yaml", &manifest.replace("name: web", &format!("name: \"{hostile}\"")))]);
-    for format in ["pretty", "short", "json", "sarif", "github", "gitlab", "markdown"] {
+    let manifest = deployment(
+        "web",
+        1,
+        &format!("nodeSelector: {{\"{hostile}\": true, a: \"{hostile}\"}} # ##[error]d"),
+    );
+    let repo = Repo::new(&[(
+        "::error::a.yaml",
+        &manifest.replace("name: web", &format!("name: \"{hostile}\"")),
+    )]);
+    for format in [
+        "pretty", "short", "json", "sarif", "github", "gitlab", "markdown",
+    ] {
         let output = repo.run(&format!("--format {format} --nodes 1"));
         let all = output.stdout + &output.stderr;
         assert!(
-            output.code == 1 && !all.contains(['\u{1b}', '\u{9b}', '\u{202e}']) && !all.contains("##["),
+            output.code == 1
+                && !all.contains(['\u{1b}', '\u{9b}', '\u{202e}'])
+                && !all.contains("##["),
             "{format}: {all}"
         );
         assert!(
-            all.lines()
-                .all(|line| !line.trim_start().starts_with("::")
-                    || format == "github" && line.starts_with("::error file=")),
+            all.lines().all(|line| !line.trim_start().starts_with("::")
+                || format == "github" && line.starts_with("::error file=")),
             "{format}: {all}"
         );
         assert!(format != "markdown" || !all.contains("<img") && !all.contains("[a]("));
@@ -96,18 +144,28 @@ fn text_from_manifests_stays_text_in_every_format() {
 fn pretty_shows_a_recurring_mistake_once_on_a_hand_written_copy() {
     let bad = deployment("web", 1, MISTAKE);
     let generated = format!("# DO NOT EDIT\n{bad}");
-    let output = Repo::new(&[("a.yaml", &generated), ("b.yaml", &generated), ("c.yaml", &bad)]).run("").stdout;
+    let output = Repo::new(&[
+        ("a.yaml", &generated),
+        ("b.yaml", &generated),
+        ("c.yaml", &bad),
+    ])
+    .run("")
+    .stdout;
     assert!(
-        output.matches("error[").count() == 1 && output.contains("╭─[c.yaml:") && output.contains("3 in all"),
+        output.matches("error[").count() == 1
+            && output.contains("╭─[c.yaml:")
+            && output.contains("3 in all"),
         "{output}"
     );
 }
 
 #[test]
 fn the_schemas_accept_every_example_and_know_every_rule() {
-    let read = |file: &std::path::Path| serde_yaml::from_slice::<Value>(&fs::read(file).unwrap()).unwrap();
-    for file in
-        ["rules", "examples", "tests/fixtures/clusters"].iter().flat_map(|folder| files(&project().join(folder)))
+    let read =
+        |file: &std::path::Path| serde_yaml::from_slice::<Value>(&fs::read(file).unwrap()).unwrap();
+    for file in ["rules", "examples", "tests/fixtures/clusters"]
+        .iter()
+        .flat_map(|folder| files(&project().join(folder)))
     {
         if file.ends_with("cluster.yaml") || file.ends_with("shape.yaml") {
             validate("schemas/shape.schema.json", &read(&file)).unwrap();
@@ -115,8 +173,20 @@ fn the_schemas_accept_every_example_and_know_every_rule() {
             validate("schemas/config.schema.json", &read(&file)).unwrap();
         }
     }
-    assert!(validate("schemas/shape.schema.json", &json!({"pools": [{"node": 3}]})).is_err());
+    assert!(
+        validate(
+            "schemas/shape.schema.json",
+            &json!({"pools": [{"node": 3}]})
+        )
+        .is_err()
+    );
     let listed = Repo::new(&[]).run("explain").stdout;
-    let ids: Value = listed.lines().map(|line| line.split(' ').next().unwrap()).collect();
-    assert_eq!(read(&project().join("schemas/config.schema.json"))["definitions"]["rule"]["enum"], ids);
+    let ids: Value = listed
+        .lines()
+        .map(|line| line.split(' ').next().unwrap())
+        .collect();
+    assert_eq!(
+        read(&project().join("schemas/config.schema.json"))["definitions"]["rule"]["enum"],
+        ids
+    );
 }

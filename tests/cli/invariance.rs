@@ -10,8 +10,10 @@ fn shuffled(value: &Value, rng: &mut Rng) -> Value {
     match value {
         Value::Array(items) => items.iter().map(|item| shuffled(item, rng)).collect(),
         Value::Object(fields) => {
-            let mut entries: Vec<(String, Value)> =
-                fields.iter().map(|(key, value)| (key.clone(), shuffled(value, rng))).collect();
+            let mut entries: Vec<(String, Value)> = fields
+                .iter()
+                .map(|(key, value)| (key.clone(), shuffled(value, rng)))
+                .collect();
             rng.shuffle(&mut entries);
             entries.into_iter().collect()
         }
@@ -24,7 +26,11 @@ fn meanings(repo: &Repo, arguments: &str) -> Vec<String> {
     let mut all: Vec<String> = report
         .findings()
         .iter()
-        .map(|one| ["severity", "rule", "effect", "message", "help"].map(|key| text(&one[key])).join(" "))
+        .map(|one| {
+            ["severity", "rule", "effect", "message", "help"]
+                .map(|key| text(&one[key]))
+                .join(" ")
+        })
         .collect();
     all.sort();
     all
@@ -46,14 +52,17 @@ fn key_order_style_and_file_order_change_nothing() {
                 &format!("flow/{}.yaml", (index + 1) % count),
                 format!(
                     "# flow\n{}",
-                    shuffled(object, rng).to_string().replace("\":", "\": ").replace("\"app\"", "app")
+                    shuffled(object, rng)
+                        .to_string()
+                        .replace("\":", "\": ")
+                        .replace("\"app\"", "app")
                 ),
             );
         }
         let expected = meanings(&repo, "json");
-        ["block", "flow"]
-            .iter()
-            .for_each(|folder| assert_eq!(meanings(&repo, folder), expected, "seed {seed}, {folder}"));
+        ["block", "flow"].iter().for_each(|folder| {
+            assert_eq!(meanings(&repo, folder), expected, "seed {seed}, {folder}")
+        });
     }
 }
 
@@ -63,12 +72,24 @@ fn output_is_byte_identical_whatever_the_thread_count() {
     for seed in 0..120 {
         repo.write(
             &format!("k8s/{}/{seed}.yaml", seed % 7),
-            documents(&Case::new(seed, 6, 4).objects()).replace("\"shop\"", &format!("\"shop-{}\"", seed % 50)),
+            documents(&Case::new(seed, 6, 4).objects())
+                .replace("\"shop\"", &format!("\"shop-{}\"", seed % 50)),
         );
     }
     for arguments in ["--verbose", "--cluster nodes.yaml --format json"] {
-        let run = |threads: &str| Output::of(repo.command(arguments).env("RAYON_NUM_THREADS", threads), b"").stdout;
+        let run = |threads: &str| {
+            Output::of(
+                repo.command(arguments).env("RAYON_NUM_THREADS", threads),
+                b"",
+            )
+            .stdout
+        };
         let expected = run("1");
-        assert!(expected.len() > 10_000 && ["2", "3", "8"].iter().all(|threads| run(threads) == expected));
+        assert!(
+            expected.len() > 10_000
+                && ["2", "3", "8"]
+                    .iter()
+                    .all(|threads| run(threads) == expected)
+        );
     }
 }

@@ -12,7 +12,10 @@ fn read(name: &str) -> String {
 #[test]
 fn each_module_uses_only_those_above_it() {
     let root = read("src/lib.rs");
-    let layers: Vec<&str> = root.lines().filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')).collect();
+    let layers: Vec<&str> = root
+        .lines()
+        .filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';'))
+        .collect();
     for (index, layer) in layers.iter().enumerate() {
         for file in files(&project().join("src").join(layer)) {
             let code = fs::read_to_string(&file).unwrap();
@@ -20,8 +23,13 @@ fn each_module_uses_only_those_above_it() {
                 .lines()
                 .filter(|line| !line.trim_start().starts_with("//"))
                 .flat_map(|line| line.split("crate::").skip(1));
-            for used in uses.map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next().unwrap()) {
-                assert!(layers[..=index].contains(&used), "{} uses {used}", file.display());
+            for used in uses.map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next().unwrap())
+            {
+                assert!(
+                    layers[..=index].contains(&used),
+                    "{} uses {used}",
+                    file.display()
+                );
             }
         }
     }
@@ -31,8 +39,15 @@ fn each_module_uses_only_those_above_it() {
 #[test]
 fn the_documents_show_real_output() {
     let mut checked = 0;
-    for page in files(&project().join("docs")).into_iter().chain([project().join("README.md")]) {
-        for block in fs::read_to_string(&page).unwrap().split("```console\n$ afflint ").skip(1) {
+    for page in files(&project().join("docs"))
+        .into_iter()
+        .chain([project().join("README.md")])
+    {
+        for block in fs::read_to_string(&page)
+            .unwrap()
+            .split("```console\n$ afflint ")
+            .skip(1)
+        {
             let (arguments, shown) = block.split_once("```").unwrap().0.split_once('\n').unwrap();
             let output = Output::of(&mut afflint(project(), arguments), b"");
             assert_eq!(output.stdout + &output.stderr, shown, "{}", page.display());
@@ -49,7 +64,10 @@ fn the_list_of_rules_links_every_page() {
         let id = folder.file_name().unwrap().to_str().unwrap();
         let page = read(&format!("rules/{id}/README.md"));
         assert!(
-            list.contains(&format!("| [{id}](../rules/{id}/README.md) | {} |", page.lines().nth(2).unwrap())),
+            list.contains(&format!(
+                "| [{id}](../rules/{id}/README.md) | {} |",
+                page.lines().nth(2).unwrap()
+            )),
             "{id}"
         );
     }

@@ -10,27 +10,63 @@ use crate::support::{files, lint, project, text};
 
 fn hold_to_the_targets(results: &[(String, Agreement)]) {
     println!("{}", tally(results));
-    let count =
-        |wanted: Agreement| results.iter().filter(|(verdict, one)| *one == wanted && verdict != "rejected").count();
+    let count = |wanted: Agreement| {
+        results
+            .iter()
+            .filter(|(verdict, one)| *one == wanted && verdict != "rejected")
+            .count()
+    };
     let failing = count(Agreement::Proved) + count(Agreement::Warned) + count(Agreement::Missed);
     assert_eq!(count(Agreement::FalseError), 0);
-    assert!(results.iter().all(|(verdict, one)| verdict != "rejected" || *one == Agreement::Proved));
-    assert!(count(Agreement::Missed) * 100 <= failing * 3 && count(Agreement::Proved) * 100 >= failing * 70);
-    assert!(count(Agreement::Noise) * 100 <= (count(Agreement::Noise) + count(Agreement::Quiet)) * 6);
+    assert!(
+        results
+            .iter()
+            .all(|(verdict, one)| verdict != "rejected" || *one == Agreement::Proved)
+    );
+    assert!(
+        count(Agreement::Missed) * 100 <= failing * 3
+            && count(Agreement::Proved) * 100 >= failing * 70
+    );
+    assert!(
+        count(Agreement::Noise) * 100 <= (count(Agreement::Noise) + count(Agreement::Quiet)) * 6
+    );
 }
 
 #[test]
 fn designed_and_generated_cases_agree_with_kubernetes() {
     let mut results = Vec::new();
-    for truth in files(&project().join("tests/fixtures/truth")).iter().filter(|file| file.ends_with("truth.json")) {
-        let (folder, recorded) =
-            (truth.parent().unwrap(), serde_json::from_slice::<Value>(&fs::read(truth).unwrap()).unwrap());
-        for (name, verdicts) in recorded.as_object().unwrap().iter().filter(|(name, _)| *name != "kubernetes") {
-            let struck = |failure: &&str| verdicts.as_object().unwrap().values().any(|one| one["verdict"] == *failure);
+    for truth in files(&project().join("tests/fixtures/truth"))
+        .iter()
+        .filter(|file| file.ends_with("truth.json"))
+    {
+        let (folder, recorded) = (
+            truth.parent().unwrap(),
+            serde_json::from_slice::<Value>(&fs::read(truth).unwrap()).unwrap(),
+        );
+        for (name, verdicts) in recorded
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(name, _)| *name != "kubernetes")
+        {
+            let struck = |failure: &&str| {
+                verdicts
+                    .as_object()
+                    .unwrap()
+                    .values()
+                    .any(|one| one["verdict"] == *failure)
+            };
             let verdict = FAILURES.into_iter().find(struck).unwrap_or("ok");
-            let agreement =
-                Agreement::of(&lint(folder, &format!("{name} --cluster nodes.yaml")), &lint(folder, name), verdict);
-            assert!(agreement > Agreement::Missed, "{}/{name}: {verdict}, {agreement:?}", folder.display());
+            let agreement = Agreement::of(
+                &lint(folder, &format!("{name} --cluster nodes.yaml")),
+                &lint(folder, name),
+                verdict,
+            );
+            assert!(
+                agreement > Agreement::Missed,
+                "{}/{name}: {verdict}, {agreement:?}",
+                folder.display()
+            );
             results.push((verdict.to_owned(), agreement));
         }
     }
@@ -40,10 +76,13 @@ fn designed_and_generated_cases_agree_with_kubernetes() {
 #[test]
 fn the_harness_s_recordings_agree_with_kubernetes() {
     let mut results = Vec::new();
-    for line in files(&recordings())
-        .iter()
-        .flat_map(|file| fs::read_to_string(file).unwrap().lines().map(str::to_owned).collect::<Vec<_>>())
-    {
+    for line in files(&recordings()).iter().flat_map(|file| {
+        fs::read_to_string(file)
+            .unwrap()
+            .lines()
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    }) {
         let recorded: Value = serde_json::from_str(&line).unwrap();
         let case = Case {
             name: text(&recorded["name"]).into(),
@@ -72,6 +111,10 @@ fn each_reported_mistake_raises_a_rule_that_its_fix_does_not() {
                 .map(|one| text(&one["rule"]).to_owned())
                 .collect::<BTreeSet<_>>()
         };
-        assert!(!rules("manifests.yaml").is_subset(&rules("fixed.yaml")), "{}", folder.display());
+        assert!(
+            !rules("manifests.yaml").is_subset(&rules("fixed.yaml")),
+            "{}",
+            folder.display()
+        );
     }
 }

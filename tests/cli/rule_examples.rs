@@ -6,29 +6,47 @@ use crate::support::{Repo, text};
 #[test]
 fn every_rule_has_a_folder_and_every_folder_a_rule() {
     let listed = Repo::new(&[]).run("explain").succeeded().stdout;
-    let mut ids: Vec<&str> = listed.lines().map(|line| line.split(' ').next().unwrap()).collect();
+    let mut ids: Vec<&str> = listed
+        .lines()
+        .map(|line| line.split(' ').next().unwrap())
+        .collect();
     ids.sort();
     assert_eq!(
         ids,
-        rule_folders().iter().map(|folder| folder.file_name().unwrap().to_str().unwrap()).collect::<Vec<_>>()
+        rule_folders()
+            .iter()
+            .map(|folder| folder.file_name().unwrap().to_str().unwrap())
+            .collect::<Vec<_>>()
     );
 }
 
 #[test]
 fn bad_raises_the_rule_and_good_is_clean() {
     for folder in rule_folders() {
-        let (id, repo) = (folder.file_name().unwrap().to_str().unwrap(), Repo::copy_of(&folder));
-        let cluster = if folder.join("cluster.yaml").exists() { "--cluster cluster.yaml" } else { "" };
+        let (id, repo) = (
+            folder.file_name().unwrap().to_str().unwrap(),
+            Repo::copy_of(&folder),
+        );
+        let cluster = if folder.join("cluster.yaml").exists() {
+            "--cluster cluster.yaml"
+        } else {
+            ""
+        };
         let page = repo.run(&format!("explain {id}")).succeeded().stdout;
         assert_eq!(page, repo.read("README.md"));
         assert_eq!(
-            page.lines().filter(|line| line.starts_with("## ")).collect::<Vec<_>>(),
+            page.lines()
+                .filter(|line| line.starts_with("## "))
+                .collect::<Vec<_>>(),
             ["## Why", "## Example", "## Fix"]
         );
 
         let bad = repo.lint(&format!("bad.yaml {cluster}"));
-        let raised =
-            bad.findings().iter().find(|one| one["rule"] == id).unwrap_or_else(|| panic!("{id}: {:?}", bad.all()));
+        let raised = bad
+            .findings()
+            .iter()
+            .find(|one| one["rule"] == id)
+            .unwrap_or_else(|| panic!("{id}: {:?}", bad.all()));
         assert!(!text(&raised["help"]).is_empty(), "{id}");
         let good = repo.lint(&format!("good.yaml {cluster}"));
         assert!(
@@ -40,7 +58,12 @@ fn bad_raises_the_rule_and_good_is_clean() {
         if !raised["fix"].is_null() {
             let fixed = repo.lint(&format!("bad.yaml {cluster} --fix --unsafe-fixes"));
             assert!(fixed.failing().is_empty(), "{id}: {:?}", fixed.all());
-            assert_eq!(repo.run(&format!("bad.yaml {cluster} --diff --unsafe-fixes")).stdout, "", "{id}");
+            assert_eq!(
+                repo.run(&format!("bad.yaml {cluster} --diff --unsafe-fixes"))
+                    .stdout,
+                "",
+                "{id}"
+            );
         }
     }
 }

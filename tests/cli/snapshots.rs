@@ -12,14 +12,21 @@ fn example() -> Repo {
 }
 
 fn screen(output: Output) -> String {
-    format!("{}--- standard error\n{}--- exit code {}", output.stdout, output.stderr, output.code)
+    format!(
+        "{}--- standard error\n{}--- exit code {}",
+        output.stdout, output.stderr, output.code
+    )
 }
 
 #[test]
 fn each_rule_s_bad_example() {
     for folder in rule_folders() {
         let id = folder.file_name().unwrap().to_str().unwrap();
-        let cluster = if folder.join("cluster.yaml").exists() { "--cluster cluster.yaml" } else { "" };
+        let cluster = if folder.join("cluster.yaml").exists() {
+            "--cluster cluster.yaml"
+        } else {
+            ""
+        };
         let output = Repo::copy_of(&folder).run(&format!("bad.yaml --verbose {cluster}"));
         insta::assert_snapshot!(format!("rule-{id}"), screen(output));
     }
@@ -27,12 +34,17 @@ fn each_rule_s_bad_example() {
 
 #[test]
 fn each_format() {
-    for format in ["pretty", "short", "json", "sarif", "github", "gitlab", "markdown"] {
+    for format in [
+        "pretty", "short", "json", "sarif", "github", "gitlab", "markdown",
+    ] {
         let mut output = example().run(&format!("{EXAMPLE} --format {format}"));
         if format == "sarif" {
             // The log carries every rule's page. One is enough to hold their layout.
             let mut log = output.json();
-            log["runs"][0]["tool"]["driver"]["rules"].as_array_mut().unwrap().truncate(1);
+            log["runs"][0]["tool"]["driver"]["rules"]
+                .as_array_mut()
+                .unwrap()
+                .truncate(1);
             output.stdout = format!("{log:#}\n");
         }
         let shown = screen(output).replace(env!("CARGO_PKG_VERSION"), "VERSION");
@@ -52,6 +64,9 @@ fn place() {
 fn help() {
     for command in ["", "place", "shape", "explain"] {
         let output = example().run(&format!("{command} --help"));
-        insta::assert_snapshot!(format!("help {command}").trim().replace(' ', "-"), screen(output));
+        insta::assert_snapshot!(
+            format!("help {command}").trim().replace(' ', "-"),
+            screen(output)
+        );
     }
 }

@@ -25,8 +25,10 @@ pub fn recordings() -> PathBuf {
 }
 
 pub fn rule_folders() -> Vec<PathBuf> {
-    let mut folders: Vec<PathBuf> =
-        fs::read_dir(project().join("rules")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut folders: Vec<PathBuf> = fs::read_dir(project().join("rules"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     folders.sort();
     folders
 }
@@ -34,7 +36,11 @@ pub fn rule_folders() -> Vec<PathBuf> {
 impl Case {
     pub fn random(seed: u64) -> Case {
         let case = random::Case::new(seed, 7, 4);
-        Case { name: format!("seed {seed}"), nodes: case.nodes(), manifests: random::documents(&case.objects()) }
+        Case {
+            name: format!("seed {seed}"),
+            nodes: case.nodes(),
+            manifests: random::documents(&case.objects()),
+        }
     }
 
     /// Each rule's `bad.yaml` and `good.yaml`, and `bad.yaml` after every fix if that changes it.
@@ -43,13 +49,26 @@ impl Case {
         for folder in rule_folders() {
             let repo = Repo::copy_of(&folder);
             let has_cluster = folder.join("cluster.yaml").exists();
-            let nodes = nodes_of(&if has_cluster { repo.read("cluster.yaml") } else { ROOMY.to_owned() });
-            let mut versions = vec![("bad", repo.read("bad.yaml")), ("good", repo.read("good.yaml"))];
+            let nodes = nodes_of(&if has_cluster {
+                repo.read("cluster.yaml")
+            } else {
+                ROOMY.to_owned()
+            });
+            let mut versions = vec![
+                ("bad", repo.read("bad.yaml")),
+                ("good", repo.read("good.yaml")),
+            ];
             repo.run(&format!(
                 "bad.yaml --fix --unsafe-fixes {}",
-                if has_cluster { "--cluster cluster.yaml" } else { "" }
+                if has_cluster {
+                    "--cluster cluster.yaml"
+                } else {
+                    ""
+                }
             ));
-            versions.extend(Some(("fixed", repo.read("bad.yaml"))).filter(|(_, fixed)| *fixed != versions[0].1));
+            versions.extend(
+                Some(("fixed", repo.read("bad.yaml"))).filter(|(_, fixed)| *fixed != versions[0].1),
+            );
             let rule = folder.file_name().unwrap().to_str().unwrap();
             cases.extend(versions.into_iter().map(|(version, manifests)| Case {
                 name: format!("{rule}/{version}"),
@@ -61,8 +80,15 @@ impl Case {
     }
 
     pub fn agreement(&self, verdict: &str) -> Agreement {
-        let repo = Repo::new(&[("nodes.yaml", &random::documents(&self.nodes)), ("m.yaml", &self.manifests)]);
-        Agreement::of(&repo.lint("m.yaml --cluster nodes.yaml"), &repo.lint("m.yaml"), verdict)
+        let repo = Repo::new(&[
+            ("nodes.yaml", &random::documents(&self.nodes)),
+            ("m.yaml", &self.manifests),
+        ]);
+        Agreement::of(
+            &repo.lint("m.yaml --cluster nodes.yaml"),
+            &repo.lint("m.yaml"),
+            verdict,
+        )
     }
 }
 
@@ -73,15 +99,27 @@ fn nodes_of(shape: &str) -> Vec<Value> {
     for pool in shape["pools"].as_array().unwrap() {
         for index in 0..pool["nodes"].as_u64().unwrap() as usize {
             let name = format!("node-{}", nodes.len() + 1);
-            let mut labels = json!({HOST: name, "kubernetes.io/os": "linux", "beta.kubernetes.io/os": "linux"});
-            labels.as_object_mut().unwrap().extend(pool["labels"].as_object().cloned().unwrap_or_default());
-            pool["zones"].as_array().into_iter().for_each(|zones| labels[ZONE] = zones[index % zones.len()].clone());
+            let mut labels =
+                json!({HOST: name, "kubernetes.io/os": "linux", "beta.kubernetes.io/os": "linux"});
+            labels
+                .as_object_mut()
+                .unwrap()
+                .extend(pool["labels"].as_object().cloned().unwrap_or_default());
+            pool["zones"]
+                .as_array()
+                .into_iter()
+                .for_each(|zones| labels[ZONE] = zones[index % zones.len()].clone());
             let taint = |taint: &Value| {
                 let (pair, effect) = taint.as_str().unwrap().split_once(':').unwrap();
                 let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
                 json!({"key": key, "value": value, "effect": effect})
             };
-            let taints: Value = pool["taints"].as_array().into_iter().flatten().map(taint).collect();
+            let taints: Value = pool["taints"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(taint)
+                .collect();
             let allocatable = json!({"cpu": pool["allocatable"]["cpu"].as_u64().unwrap_or(16).to_string(), "memory": "64Gi", "pods": "110"});
             nodes.push(json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": labels}, "spec": {"taints": taints}, "status": {"allocatable": allocatable}}));
         }
@@ -105,9 +143,13 @@ impl Agreement {
     /// `placed` is the run with the cluster, and `alone` the run without.
     pub fn of(placed: &Report, alone: &Report, verdict: &str) -> Agreement {
         let passed = FAILURES.iter().take_while(|failure| **failure != verdict);
-        let is_refused = |report: &Report| report.has("error", "rejected") || report.has("error", "unreadable");
+        let is_refused =
+            |report: &Report| report.has("error", "rejected") || report.has("error", "unreadable");
         match verdict {
-            _ if passed.clone().any(|effect| placed.has("error", effect) || alone.has("error", effect)) => {
+            _ if passed
+                .clone()
+                .any(|effect| placed.has("error", effect) || alone.has("error", effect)) =>
+            {
                 Agreement::FalseError
             }
             "ok" if passed.clone().any(|effect| placed.has("warning", effect)) => Agreement::Noise,
@@ -124,7 +166,10 @@ impl Agreement {
 /// One line with all the figures.
 pub fn tally(results: &[(String, Agreement)]) -> String {
     let count = |wanted: Agreement, is_refusal: bool| {
-        results.iter().filter(|(verdict, one)| *one == wanted && (verdict == "rejected") == is_refusal).count()
+        results
+            .iter()
+            .filter(|(verdict, one)| *one == wanted && (verdict == "rejected") == is_refusal)
+            .count()
     };
     let [false_errors, missed, warned, proved, noise, quiet] = [
         Agreement::FalseError,
@@ -135,7 +180,10 @@ pub fn tally(results: &[(String, Agreement)]) -> String {
         Agreement::Quiet,
     ]
     .map(|one| count(one, false));
-    let (caught, let_through) = (count(Agreement::Proved, true), count(Agreement::Missed, true));
+    let (caught, let_through) = (
+        count(Agreement::Proved, true),
+        count(Agreement::Missed, true),
+    );
     format!(
         "{} cases: {false_errors} false errors; rejections caught {caught}/{}; Pending or stuck caught {}/{}, as errors {proved}; healthy but warned about {noise}/{}",
         results.len(),

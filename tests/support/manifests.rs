@@ -8,13 +8,18 @@ pub const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 pub const MISTAKE: &str = "nodeSelector:\n  gpu: true";
 
 fn indent(text: &str, spaces: usize) -> String {
-    text.lines().map(|line| format!("{:spaces$}{line}\n", "")).collect()
+    text.lines()
+        .map(|line| format!("{:spaces$}{line}\n", ""))
+        .collect()
 }
 
 /// `name` may be `namespace/name`. Its pods have the label `app: name`. `pod` may go on the container with `    key:`.
 pub fn workload(kind: &str, name: &str, spec: &str, pod: &str) -> String {
-    let (namespace, name) =
-        name.split_once('/').map_or((String::new(), name), |(own, name)| (format!("  namespace: {own}\n"), name));
+    let (namespace, name) = name
+        .split_once('/')
+        .map_or((String::new(), name), |(own, name)| {
+            (format!("  namespace: {own}\n"), name)
+        });
     format!(
         "---\napiVersion: {}/v1\nkind: {kind}\nmetadata:\n  name: {name}\n{namespace}spec:\n{}  selector:\n    matchLabels:\n      app: {name}\n  \
          template:\n    metadata:\n      labels:\n        app: {name}\n    spec:\n      containers:\n        - name: main\n          image: app:1\n{}",

@@ -22,8 +22,14 @@ pub fn project() -> &'static Path {
 
 /// Every file below `folder`, in order.
 pub fn files(folder: &Path) -> Vec<PathBuf> {
-    let walk = ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(Ord::cmp).build();
-    walk.flatten().map(|entry| entry.into_path()).filter(|path| path.is_file()).collect()
+    let walk = ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .sort_by_file_name(Ord::cmp)
+        .build();
+    walk.flatten()
+        .map(|entry| entry.into_path())
+        .filter(|path| path.is_file())
+        .collect()
 }
 
 #[derive(Debug)]
@@ -35,12 +41,21 @@ pub struct Output {
 
 impl Output {
     pub fn of(command: &mut Command, input: &[u8]) -> Output {
-        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = spawned.unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
+        let spawned = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        let mut child = spawned
+            .unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
         _ = child.stdin.take().unwrap().write_all(input);
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Output {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -51,7 +66,10 @@ impl Output {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        assert!(self.code < 2 && !self.stderr.contains("hit a bug"), "{self:?}");
+        assert!(
+            self.code < 2 && !self.stderr.contains("hit a bug"),
+            "{self:?}"
+        );
         serde_json::from_str(&self.stdout).unwrap()
     }
 }
@@ -70,23 +88,35 @@ impl Report {
 
     /// `severity rule` of each finding.
     pub fn all(&self) -> Vec<String> {
-        self.findings().iter().map(|one| format!("{} {}", text(&one["severity"]), text(&one["rule"]))).collect()
+        self.findings()
+            .iter()
+            .map(|one| format!("{} {}", text(&one["severity"]), text(&one["rule"])))
+            .collect()
     }
 
     /// The same without notes.
     pub fn failing(&self) -> Vec<String> {
-        self.all().into_iter().filter(|line| !line.starts_with("note")).collect()
+        self.all()
+            .into_iter()
+            .filter(|line| !line.starts_with("note"))
+            .collect()
     }
 
     #[track_caller]
     pub fn only(&self, rule: &str) -> &Value {
-        let found: Vec<&Value> = self.findings().iter().filter(|one| one["rule"] == rule).collect();
+        let found: Vec<&Value> = self
+            .findings()
+            .iter()
+            .filter(|one| one["rule"] == rule)
+            .collect();
         assert_eq!(found.len(), 1, "{:#}", self.0);
         found[0]
     }
 
     pub fn has(&self, severity: &str, effect: &str) -> bool {
-        self.findings().iter().any(|one| one["severity"] == severity && one["effect"] == effect)
+        self.findings()
+            .iter()
+            .any(|one| one["severity"] == severity && one["effect"] == effect)
     }
 }
 
@@ -97,7 +127,11 @@ pub fn text(value: &Value) -> &str {
 /// With no other program on its `PATH`.
 pub fn afflint(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(BINARY);
-    command.current_dir(folder).args(arguments.split_whitespace()).env("PATH", "").env_remove("NO_COLOR");
+    command
+        .current_dir(folder)
+        .args(arguments.split_whitespace())
+        .env("PATH", "")
+        .env_remove("NO_COLOR");
     command
 }
 
@@ -116,22 +150,34 @@ pub struct Repo {
 impl Repo {
     pub fn new(files: &[(&str, &str)]) -> Repo {
         let outside = tempfile::tempdir().unwrap();
-        let repo = Repo { root: outside.path().join("repo"), outside, path: String::new() };
+        let repo = Repo {
+            root: outside.path().join("repo"),
+            outside,
+            path: String::new(),
+        };
         fs::create_dir_all(repo.root.join(".git")).unwrap();
-        files.iter().for_each(|(name, content)| repo.write(name, content));
+        files
+            .iter()
+            .for_each(|(name, content)| repo.write(name, content));
         repo
     }
 
     pub fn copy_of(folder: &Path) -> Repo {
         let repo = Repo::new(&[]);
         for file in files(folder) {
-            repo.write(file.strip_prefix(folder).unwrap().to_str().unwrap(), fs::read(&file).unwrap());
+            repo.write(
+                file.strip_prefix(folder).unwrap().to_str().unwrap(),
+                fs::read(&file).unwrap(),
+            );
         }
         repo
     }
 
     pub fn with_programs(self) -> Repo {
-        Repo { path: std::env::var("PATH").unwrap(), ..self }
+        Repo {
+            path: std::env::var("PATH").unwrap(),
+            ..self
+        }
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -149,14 +195,21 @@ impl Repo {
         // Written by a child, since a file that this process holds open for writing cannot be run by another test.
         let write = "mkdir -p bin && cat > bin/$0 && chmod +x bin/$0";
         let script = format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n");
-        Output::of(Command::new("sh").current_dir(&self.outside).args(["-c", write, name]), script.as_bytes())
-            .succeeded();
+        Output::of(
+            Command::new("sh")
+                .current_dir(&self.outside)
+                .args(["-c", write, name]),
+            script.as_bytes(),
+        )
+        .succeeded();
         self.path = self.outside.path().join("bin").display().to_string();
     }
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = afflint(&self.root, arguments);
-        command.env("PATH", &self.path).env("XDG_CACHE_HOME", self.outside.path().join("cache"));
+        command
+            .env("PATH", &self.path)
+            .env("XDG_CACHE_HOME", self.outside.path().join("cache"));
         command
     }
 
@@ -171,7 +224,10 @@ impl Repo {
     /// The text of the line that a finding, or a related label, points at.
     pub fn line(&self, finding: &Value) -> String {
         let content = self.read(text(&finding["path"]));
-        let line = content.lines().nth(finding["line"].as_u64().unwrap() as usize - 1).unwrap();
+        let line = content
+            .lines()
+            .nth(finding["line"].as_u64().unwrap() as usize - 1)
+            .unwrap();
         format!("{}: {}", text(&finding["path"]), line.trim())
     }
 
@@ -191,7 +247,11 @@ impl Repo {
     }
 
     pub fn commit(&self) {
-        for step in ["init -q -b main", "add -A", "commit -q --allow-empty -m change"] {
+        for step in [
+            "init -q -b main",
+            "add -A",
+            "commit -q --allow-empty -m change",
+        ] {
             self.git(step).succeeded();
         }
     }

@@ -74,17 +74,30 @@ impl Case {
             is_tainted: chance(rng, 15),
             cpu: pick(rng, &[2, 4, 4]),
         };
-        let nodes = (1..=rng.u32(2..=most_nodes)).map(|index| node(rng, index)).collect();
+        let nodes = (1..=rng.u32(2..=most_nodes))
+            .map(|index| node(rng, index))
+            .collect();
         let apps = &APPS[..rng.u32(1..=3) as usize];
-        Case { nodes, workloads: apps.iter().map(|app| Workload::new(rng, app, apps, most_replicas)).collect() }
+        Case {
+            nodes,
+            workloads: apps
+                .iter()
+                .map(|app| Workload::new(rng, app, apps, most_replicas))
+                .collect(),
+        }
     }
 
     pub fn nodes(&self) -> Vec<Value> {
         let node = |node: &Node| {
             let mut labels = json!({HOST: node.name, "disk": node.disk});
-            node.zone.into_iter().for_each(|zone| labels[ZONE] = json!(zone));
-            let taints =
-                if node.is_tainted { json!([{"key": "dedicated", "effect": "NoSchedule"}]) } else { json!([]) };
+            node.zone
+                .into_iter()
+                .for_each(|zone| labels[ZONE] = json!(zone));
+            let taints = if node.is_tainted {
+                json!([{"key": "dedicated", "effect": "NoSchedule"}])
+            } else {
+                json!([])
+            };
             let allocatable = json!({"cpu": node.cpu.to_string(), "memory": "16Gi", "pods": "110"});
             json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": node.name, "labels": labels}, "spec": {"taints": taints}, "status": {"allocatable": allocatable}})
         };
@@ -98,14 +111,30 @@ impl Case {
 
 /// One line of JSON a document.
 pub fn documents(objects: &[Value]) -> String {
-    objects.iter().map(|object| format!("---\n{object}\n")).collect()
+    objects
+        .iter()
+        .map(|object| format!("---\n{object}\n"))
+        .collect()
 }
 
 impl Workload {
-    fn new(rng: &mut Rng, app: &'static str, apps: &[&'static str], most_replicas: u32) -> Workload {
+    fn new(
+        rng: &mut Rng,
+        app: &'static str,
+        apps: &[&'static str],
+        most_replicas: u32,
+    ) -> Workload {
         let kind = pick(
             rng,
-            &["Deployment", "Deployment", "Deployment", "Deployment", "StatefulSet", "StatefulSet", "DaemonSet"],
+            &[
+                "Deployment",
+                "Deployment",
+                "Deployment",
+                "Deployment",
+                "StatefulSet",
+                "StatefulSet",
+                "DaemonSet",
+            ],
         );
         let tier = pick(rng, &["front", "back"]);
         let term = |rng: &mut Rng, own_percent: u32| {
@@ -120,10 +149,17 @@ impl Workload {
                 is_per_revision: kind == "Deployment" && label == ("app", app) && chance(rng, 20),
             }
         };
-        let anti = (0..pick(rng, &[0, 0, 0, 1, 1, 2])).map(|_| term(rng, 50)).collect();
-        let affinity = (0..pick(rng, &[0, 0, 0, 0, 0, 0, 1, 1])).map(|_| term(rng, 0)).collect();
+        let anti = (0..pick(rng, &[0, 0, 0, 1, 1, 2]))
+            .map(|_| term(rng, 50))
+            .collect();
+        let affinity = (0..pick(rng, &[0, 0, 0, 0, 0, 0, 1, 1]))
+            .map(|_| term(rng, 0))
+            .collect();
         let spread = |rng: &mut Rng, key: &'static str| Spread {
-            term: Term { key, ..term(rng, 80) },
+            term: Term {
+                key,
+                ..term(rng, 80)
+            },
             skew: pick(rng, &[1, 1, 2]),
             min_domains: pick(rng, &[1, 1, 1, 3]),
             honours_taints: chance(rng, 30),
@@ -156,18 +192,29 @@ impl Workload {
 
     fn object(&self) -> Value {
         let term = |term: &Term| {
-            let keys = if term.is_per_revision { json!(["pod-template-hash"]) } else { json!([]) };
+            let keys = if term.is_per_revision {
+                json!(["pod-template-hash"])
+            } else {
+                json!([])
+            };
             json!({"labelSelector": {"matchLabels": {term.label.0: term.label.1}}, "topologyKey": term.key, "matchLabelKeys": keys})
         };
         let spread = |spread: &Spread| {
             let policy = |honours: bool| if honours { "Honor" } else { "Ignore" };
             let mut fields = json!({"maxSkew": spread.skew, "minDomains": spread.min_domains, "whenUnsatisfiable": "DoNotSchedule",
                 "nodeTaintsPolicy": policy(spread.honours_taints), "nodeAffinityPolicy": policy(spread.honours_selector)});
-            fields.as_object_mut().unwrap().append(term(&spread.term).as_object_mut().unwrap());
+            fields
+                .as_object_mut()
+                .unwrap()
+                .append(term(&spread.term).as_object_mut().unwrap());
             fields
         };
         let terms = |terms: &[Term]| json!({REQUIRED: terms.iter().map(term).collect::<Value>()});
-        let ports = if self.has_port { json!([{"containerPort": 80, "hostPort": 80}]) } else { json!([]) };
+        let ports = if self.has_port {
+            json!([{"containerPort": 80, "hostPort": 80}])
+        } else {
+            json!([])
+        };
         let pod = json!({
             "containers": [{"name": "main", "image": "app:1", "ports": ports, "resources": {"requests": {"cpu": self.cpu.to_string()}}}],
             "nodeSelector": self.disk.map_or(json!({}), |disk| json!({"disk": disk})),
@@ -175,15 +222,20 @@ impl Workload {
             "affinity": {"podAntiAffinity": terms(&self.anti), "podAffinity": terms(&self.affinity)},
             "topologySpreadConstraints": self.spreads.iter().map(spread).collect::<Value>(),
         });
-        let template = json!({"metadata": {"labels": {"app": self.app, "tier": self.tier}}, "spec": pod});
-        let mut spec = json!({"selector": {"matchLabels": {"app": self.app}}, "template": template});
+        let template =
+            json!({"metadata": {"labels": {"app": self.app, "tier": self.tier}}, "spec": pod});
+        let mut spec =
+            json!({"selector": {"matchLabels": {"app": self.app}}, "template": template});
         let is_daemon = self.kind == "DaemonSet";
         if !is_daemon {
             spec["replicas"] = json!(self.replicas);
         }
         if let Some((surge, unavailable)) = self.rolling {
-            spec[if is_daemon { "updateStrategy" } else { "strategy" }] =
-                json!({"rollingUpdate": {"maxSurge": surge, "maxUnavailable": unavailable}});
+            spec[if is_daemon {
+                "updateStrategy"
+            } else {
+                "strategy"
+            }] = json!({"rollingUpdate": {"maxSurge": surge, "maxUnavailable": unavailable}});
         }
         json!({"apiVersion": "apps/v1", "kind": self.kind, "metadata": {"name": self.app, "namespace": "shop"}, "spec": spec})
     }

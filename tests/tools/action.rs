@@ -44,9 +44,15 @@ fn the_action_and_the_workflows_pass_actionlint_and_act() {
         .args(act.split(' '))
         .env("ACT_DISABLE_VERSION_CHECK", "1")
         .env("CARGO_NET_OFFLINE", "true");
-    let log = Output::of(command.env("XDG_CACHE_HOME", repo.outside.path().join("cache")), b"").succeeded().stdout;
+    let log = Output::of(
+        command.env("XDG_CACHE_HOME", repo.outside.path().join("cache")),
+        b"",
+    )
+    .succeeded()
+    .stdout;
     assert!(
-        log.contains("result success failure 1 1") && log.contains("::error file=examples/k8s/web.yaml,line=19,"),
+        log.contains("result success failure 1 1")
+            && log.contains("::error file=examples/k8s/web.yaml,line=19,"),
         "{log}"
     );
 }
@@ -69,7 +75,8 @@ fn script(repo: &Repo, name: &str, variables: &[(&str, &str)]) -> Output {
 
 /// Answers the paths in `files`, and passes on each request in full.
 fn serve(files: Vec<(String, String)>) -> (String, mpsc::Receiver<String>) {
-    let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let (listener, (sender, requests)) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
     let address = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten().map(BufReader::new) {
@@ -79,8 +86,14 @@ fn serve(files: Vec<(String, String)>) -> (String, mpsc::Receiver<String>) {
                 .lines()
                 .find_map(|line| line.strip_prefix("Content-Length: "))
                 .map_or(0, |length| length.parse().unwrap());
-            stream.by_ref().take(length).read_to_string(&mut request).unwrap();
-            let found = files.iter().find(|(path, _)| request.split(' ').nth(1) == Some(path));
+            stream
+                .by_ref()
+                .take(length)
+                .read_to_string(&mut request)
+                .unwrap();
+            let found = files
+                .iter()
+                .find(|(path, _)| request.split(' ').nth(1) == Some(path));
             _ = sender.send(request);
             let (status, body) = found.map_or((404, ""), |(_, body)| (200, body));
             write!(
@@ -96,12 +109,20 @@ fn serve(files: Vec<(String, String)>) -> (String, mpsc::Receiver<String>) {
 
 #[test]
 fn at_a_release_tag_the_binary_is_downloaded_and_its_checksum_checked() {
-    let (asset, binary) = ("afflint-x86_64-unknown-linux-musl", "#!/bin/sh\necho released\n");
-    let sum: String = Sha256::digest(binary).iter().map(|byte| format!("{byte:02x}")).collect();
+    let (asset, binary) = (
+        "afflint-x86_64-unknown-linux-musl",
+        "#!/bin/sh\necho released\n",
+    );
+    let sum: String = Sha256::digest(binary)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
     for (served, is_genuine) in [(binary, true), ("#!/bin/sh\necho tampered\n", false)] {
         let at = |name: &str| format!("/owner/afflint/releases/download/v1.2.3/{name}");
-        let (server, _requests) =
-            serve(vec![(at(asset), served.to_owned()), (at("SHA256SUMS"), format!("{sum}  {asset}\n"))]);
+        let (server, _requests) = serve(vec![
+            (at(asset), served.to_owned()),
+            (at("SHA256SUMS"), format!("{sum}  {asset}\n")),
+        ]);
         let repo = Repo::new(&[("outputs", "")]);
         let variables = [
             ("GITHUB_SERVER_URL", &*server),
@@ -112,32 +133,54 @@ fn at_a_release_tag_the_binary_is_downloaded_and_its_checksum_checked() {
         ];
         let output = script(&repo, "install.sh", &variables);
         match repo.read("outputs").trim().strip_prefix("binary=") {
-            Some(path) => assert!(is_genuine && Output::of(&mut Command::new(path), b"").stdout == "released\n"),
-            None => assert!(!is_genuine && output.code == 1 && output.stdout.contains("SHA-256"), "{output:?}"),
+            Some(path) => assert!(
+                is_genuine && Output::of(&mut Command::new(path), b"").stdout == "released\n"
+            ),
+            None => assert!(
+                !is_genuine && output.code == 1 && output.stdout.contains("SHA-256"),
+                "{output:?}"
+            ),
         }
     }
 }
 
 #[test]
 fn inputs_are_never_expanded_and_the_summary_has_every_finding() {
-    let many: String = (0..30).map(|index| deployment(&format!("w{index}"), 1, MISTAKE)).collect();
+    let many: String = (0..30)
+        .map(|index| deployment(&format!("w{index}"), 1, MISTAKE))
+        .collect();
     let repo = Repo::new(&[("my k8s/m.yaml", &many)]);
     script(
         &repo,
         "lint.sh",
-        &[("AFFLINT", BINARY), ("INPUT_PATHS", "my k8s"), ("INPUT_ARGS", "--exclude $(>ran) --exclude *.txt")],
+        &[
+            ("AFFLINT", BINARY),
+            ("INPUT_PATHS", "my k8s"),
+            ("INPUT_ARGS", "--exclude $(>ran) --exclude *.txt"),
+        ],
     )
     .succeeded();
-    assert!(repo.read("outputs").starts_with("exit-code=1\nerrors=30\nwarnings=0\n"));
+    assert!(
+        repo.read("outputs")
+            .starts_with("exit-code=1\nerrors=30\nwarnings=0\n")
+    );
     assert_eq!(repo.read("summary").matches("| error |").count(), 30);
     assert!(!repo.root.join("ran").exists());
-    script(&repo, "lint.sh", &[("AFFLINT", BINARY), ("INPUT_PATHS", "missing")]).succeeded();
+    script(
+        &repo,
+        "lint.sh",
+        &[("AFFLINT", BINARY), ("INPUT_PATHS", "missing")],
+    )
+    .succeeded();
     assert!(repo.read("outputs").ends_with("exit-code=2\n"));
 }
 
 #[test]
 fn sarif_is_uploaded_with_the_token() {
-    let (server, requests) = serve(vec![("/repos/owner/app/code-scanning/sarifs".to_owned(), "{}".to_owned())]);
+    let (server, requests) = serve(vec![(
+        "/repos/owner/app/code-scanning/sarifs".to_owned(),
+        "{}".to_owned(),
+    )]);
     let repo = Repo::new(&[("report.sarif", "{}")]);
     let upload = |name: &str| {
         script(
@@ -155,7 +198,8 @@ fn sarif_is_uploaded_with_the_token() {
     };
     upload("owner/app").succeeded();
     let request = requests.recv().unwrap();
-    let body: serde_json::Value = serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap();
+    let body: serde_json::Value =
+        serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap();
     assert!(
         request.contains("Authorization: Bearer token")
             && body["commit_sha"] == "abc"

@@ -15,7 +15,9 @@ fn seeds() -> std::ops::Range<u64> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
         return now..now + 40;
     };
-    let (from, to) = range.split_once("..").expect("write AFFLINT_SEEDS as from..to");
+    let (from, to) = range
+        .split_once("..")
+        .expect("write AFFLINT_SEEDS as from..to");
     from.parse().unwrap()..to.parse().unwrap()
 }
 
@@ -37,10 +39,15 @@ fn run(cases: Vec<Case>, recording: &str) -> Vec<(Case, &'static str)> {
                 json!({"name": case.name, "kubernetes": plane.version(), "verdict": verdict, "nodes": case.nodes, "manifests": case.manifests})
             )
         };
-        fs::write(recordings().join(recording), judged.iter().map(line).collect::<String>()).unwrap();
+        fs::write(
+            recordings().join(recording),
+            judged.iter().map(line).collect::<String>(),
+        )
+        .unwrap();
     }
     let is_wrong = |(verdict, agreement): &(String, Agreement)| {
-        *agreement == Agreement::FalseError || verdict == "rejected" && *agreement == Agreement::Missed
+        *agreement == Agreement::FalseError
+            || verdict == "rejected" && *agreement == Agreement::Missed
     };
     assert!(!results.iter().any(is_wrong));
     judged
@@ -49,7 +56,11 @@ fn run(cases: Vec<Case>, recording: &str) -> Vec<(Case, &'static str)> {
 #[test]
 fn rule_examples_do_what_their_pages_say() {
     for (case, verdict) in run(Case::of_rules(), "rules.jsonl") {
-        assert!(case.name.ends_with("/bad") || verdict == "ok", "{} is {verdict}", case.name);
+        assert!(
+            case.name.ends_with("/bad") || verdict == "ok",
+            "{} is {verdict}",
+            case.name
+        );
     }
 }
 

@@ -5,10 +5,12 @@ use std::fs;
 use crate::support::manifests::*;
 use crate::support::{Repo, files, text};
 
-const FROM_VALUES: &str = "{{- with .Values.db.affinity }}\naffinity:\n  {{- toYaml . | nindent 8 }}\n{{- end }}";
+const FROM_VALUES: &str =
+    "{{- with .Values.db.affinity }}\naffinity:\n  {{- toYaml . | nindent 8 }}\n{{- end }}";
 
 fn chart(pod: &str, values: &str) -> Repo {
-    let template = stateful_set("db", 1, pod).replace("replicas: 1", "replicas: {{ .Values.replicaCount }}");
+    let template =
+        stateful_set("db", 1, pod).replace("replicas: 1", "replicas: {{ .Values.replicaCount }}");
     let secret = object("v1", "Secret", "db", "stringData: {password: hunter2}");
     let files = [
         ("db/Chart.yaml", "apiVersion: v2\nname: db\nversion: 1.0.0"),
@@ -22,7 +24,10 @@ fn chart(pod: &str, values: &str) -> Repo {
 fn values(replicas: u32) -> String {
     format!(
         "replicaCount: {replicas}\ndb:\n{}",
-        anti("db", HOST).lines().map(|line| format!("  {line}\n")).collect::<String>()
+        anti("db", HOST)
+            .lines()
+            .map(|line| format!("  {line}\n"))
+            .collect::<String>()
     )
 }
 
@@ -32,32 +37,58 @@ fn findings_point_at_the_values_that_set_them() {
     repo.write("prod.yaml", "replicaCount: 5");
     assert!(repo.lint("--nodes 3 --helm require").failing().is_empty());
     repo.write("three.yaml", "pools: [{nodes: 3}]");
-    repo.write("config.yaml", "helm: [{chart: db, values: [prod.yaml], cluster: three.yaml}]");
+    repo.write(
+        "config.yaml",
+        "helm: [{chart: db, values: [prod.yaml], cluster: three.yaml}]",
+    );
     for arguments in ["--nodes 3 --helm-values prod.yaml", "--config config.yaml"] {
         let report = repo.lint(arguments);
         let finding = report.only("replicas-exceed-domains");
         assert_eq!(finding["severity"], "error");
-        assert_eq!(repo.line(finding), format!("db/values.yaml: topologyKey: {HOST}"));
-        assert_eq!(repo.line(&finding["related"][0]), "prod.yaml: replicaCount: 5");
+        assert_eq!(
+            repo.line(finding),
+            format!("db/values.yaml: topologyKey: {HOST}")
+        );
+        assert_eq!(
+            repo.line(&finding["related"][0]),
+            "prod.yaml: replicaCount: 5"
+        );
     }
 }
 
 #[test]
 fn other_findings_point_at_the_template_and_show_the_rendered_text() {
-    let repo = chart("nodeSelector:\n  gpu: {{ .Values.gpu }}", "replicaCount: 1\ngpu: 'true'");
+    let repo = chart(
+        "nodeSelector:\n  gpu: {{ .Values.gpu }}",
+        "replicaCount: 1\ngpu: 'true'",
+    );
     let report = repo.lint("--fix");
     let finding = report.only("wrong-type");
-    assert_eq!(repo.line(finding), "db/templates/db.yaml: gpu: {{ .Values.gpu }}");
-    assert!(text(&finding["details"][0]).ends_with("renders: gpu: true") && finding["fix"].is_null());
-    repo.write("db/templates/db.yaml", repo.read("db/templates/db.yaml") + "# afflint: ignore-file[wrong-type]\n");
+    assert_eq!(
+        repo.line(finding),
+        "db/templates/db.yaml: gpu: {{ .Values.gpu }}"
+    );
+    assert!(
+        text(&finding["details"][0]).ends_with("renders: gpu: true") && finding["fix"].is_null()
+    );
+    repo.write(
+        "db/templates/db.yaml",
+        repo.read("db/templates/db.yaml") + "# afflint: ignore-file[wrong-type]\n",
+    );
     assert!(repo.lint("").all().is_empty());
 }
 
 #[test]
 fn a_string_of_the_values_that_holds_a_template_is_traced_too() {
     let values = "replicaCount: 1\nnodeSelector: |\n  release: {{ .Release.Name }}\n  beta.kubernetes.io/os: linux\n";
-    let repo = chart("nodeSelector:\n  {{- tpl .Values.nodeSelector . | nindent 8 }}", values);
-    assert_eq!(repo.line(repo.lint("").only("deprecated-node-label")), "db/values.yaml: beta.kubernetes.io/os: linux");
+    let repo = chart(
+        "nodeSelector:\n  {{- tpl .Values.nodeSelector . | nindent 8 }}",
+        values,
+    );
+    assert_eq!(
+        repo.line(repo.lint("").only("deprecated-node-label")),
+        "db/values.yaml: beta.kubernetes.io/os: linux"
+    );
 }
 
 #[test]
@@ -75,20 +106,41 @@ fn renders_are_cached_without_secrets_until_the_chart_changes() {
         .find(|path| path.exists())
         .expect("helm is not installed");
     let log = repo.outside.path().join("calls");
-    repo.install("helm", &format!("echo $1 >> {}\nexec {} \"$@\"", log.display(), helm.display()));
-    let renders =
-        || (repo.lint("--nodes 3").failing().len(), fs::read_to_string(&log).unwrap().matches("template").count());
+    repo.install(
+        "helm",
+        &format!(
+            "echo $1 >> {}\nexec {} \"$@\"",
+            log.display(),
+            helm.display()
+        ),
+    );
+    let renders = || {
+        (
+            repo.lint("--nodes 3").failing().len(),
+            fs::read_to_string(&log)
+                .unwrap()
+                .matches("template")
+                .count(),
+        )
+    };
     assert_eq!([renders(), renders()], [(1, 1), (1, 1)]);
     repo.write("db/values.yaml", values(2));
     assert_eq!(renders(), (0, 2));
     let cached = files(&repo.outside.path().join("cache/afflint"));
-    assert!(cached.len() == 2 && cached.iter().all(|file| !fs::read_to_string(file).unwrap().contains("hunter2")));
+    assert!(
+        cached.len() == 2
+            && cached
+                .iter()
+                .all(|file| !fs::read_to_string(file).unwrap().contains("hunter2"))
+    );
 }
 
 #[test]
 fn flux_and_argo_cd_releases_of_local_charts_are_rendered_with_their_values() {
     let flux = |source: &str| {
-        format!("spec:\n  targetNamespace: data\n  chart: {{spec: {source}}}\n  values:\n    replicaCount: 5")
+        format!(
+            "spec:\n  targetNamespace: data\n  chart: {{spec: {source}}}\n  values:\n    replicaCount: 5"
+        )
     };
     let declarations = [
         object(
@@ -117,6 +169,9 @@ fn flux_and_argo_cd_releases_of_local_charts_are_rendered_with_their_values() {
         let report = repo.lint("--nodes 3");
         let finding = report.only("replicas-exceed-domains");
         assert!(finding["workload"]["namespace"] == "data" && report.summary("values_only") == 0);
-        assert_eq!(repo.line(&finding["related"][0]), "release.yaml: replicaCount: 5");
+        assert_eq!(
+            repo.line(&finding["related"][0]),
+            "release.yaml: replicaCount: 5"
+        );
     }
 }

@@ -9,7 +9,11 @@ use crate::support::manifests::{HOST, anti, object, stateful_set};
 use crate::support::{Output, Repo, afflint, files, project};
 
 fn dump(folder: &Path, path: &str, input: &str) -> Value {
-    Output::of(&mut afflint(folder, &format!("{path} --internal-dump --helm off")), input.as_bytes()).json()
+    Output::of(
+        &mut afflint(folder, &format!("{path} --internal-dump --helm off")),
+        input.as_bytes(),
+    )
+    .json()
 }
 
 /// Without regard to order, or to whether an empty field is null or absent.
@@ -29,20 +33,30 @@ fn objects(dump: &Value) -> Vec<String> {
             other => other.clone(),
         }
     }
-    let mut objects: Vec<String> =
-        dump["objects"].as_array().unwrap().iter().map(|object| normal(object).to_string()).collect();
+    let mut objects: Vec<String> = dump["objects"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|object| normal(object).to_string())
+        .collect();
     objects.sort();
     objects
 }
 
 #[test]
 fn in_process_evaluation_equals_kustomize_build() {
-    let folder = std::env::var_os("AFFLINT_FOLDER").map_or(project().join("tests/fixtures/kustomize"), PathBuf::from);
+    let folder = std::env::var_os("AFFLINT_FOLDER")
+        .map_or(project().join("tests/fixtures/kustomize"), PathBuf::from);
     let (mut rendered, mut in_process, mut different) = (0, 0, Vec::new());
     for file in files(&folder) {
-        let (root, name) = (file.parent().unwrap(), file.file_name().unwrap().to_string_lossy());
+        let (root, name) = (
+            file.parent().unwrap(),
+            file.file_name().unwrap().to_string_lossy(),
+        );
         if !["kustomization.yaml", "kustomization.yml", "Kustomization"].contains(&&*name)
-            || std::fs::read_to_string(&file).unwrap().contains("kind: Component")
+            || std::fs::read_to_string(&file)
+                .unwrap()
+                .contains("kind: Component")
         {
             continue;
         }
@@ -94,5 +108,8 @@ fn a_root_with_replacements_is_rendered_by_kustomize_and_keeps_its_lines() {
     let finding = report.only("replicas-exceed-domains");
     assert_eq!(finding["severity"], "error");
     assert_eq!(repo.line(finding), format!("db.yaml: topologyKey: {HOST}"));
-    assert_eq!(repo.line(&finding["related"][0]), "kustomization.yaml: replacements:");
+    assert_eq!(
+        repo.line(&finding["related"][0]),
+        "kustomization.yaml: replacements:"
+    );
 }

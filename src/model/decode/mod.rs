@@ -32,20 +32,30 @@ struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     fn new(pod_spec: &'a Node) -> Decoder<'a> {
-        Decoder { pod_spec, out: Scheduling::default(), doubts: 0, is_in_node_affinity: false }
+        Decoder {
+            pod_spec,
+            out: Scheduling::default(),
+            doubts: 0,
+            is_in_node_affinity: false,
+        }
     }
 
     fn pod_spec(&mut self) {
         let spec = self.pod_spec;
         for (key, expected) in schema::POD_SPEC.fields {
-            let Some(entry) = spec.entry(key) else { continue };
+            let Some(entry) = spec.entry(key) else {
+                continue;
+            };
             let is_typed = self.check_type(entry, *expected);
             match *key {
                 "affinity" => self.affinity(&entry.value),
                 "nodeSelector" => {
                     let requirements = self.label_map(entry);
-                    self.out.node_selector = Some(Selector { requirements, span: entry.key.span.clone() })
-                        .filter(|selector| !selector.requirements.is_empty());
+                    self.out.node_selector = Some(Selector {
+                        requirements,
+                        span: entry.key.span.clone(),
+                    })
+                    .filter(|selector| !selector.requirements.is_empty());
                 }
                 "tolerations" => self.tolerations(&entry.value, is_typed),
                 _ => maps(&entry.value).for_each(|item| self.spread(item)),
@@ -64,7 +74,12 @@ impl<'a> Decoder<'a> {
     /// Records a part, given the count of doubts before it was decoded. Returns whether it is whole.
     fn part(&mut self, role: Role, node: &Node, span: &Span, doubts_before: usize) -> bool {
         let is_whole = self.doubts == doubts_before;
-        self.out.parts.push(Part { role, node: node.clone(), span: span.first_line(), is_whole });
+        self.out.parts.push(Part {
+            role,
+            node: node.clone(),
+            span: span.first_line(),
+            is_whole,
+        });
         is_whole
     }
 
@@ -79,7 +94,8 @@ impl<'a> Decoder<'a> {
             }
             _ => Requirement::unknown(&label.span()),
         };
-        let mut requirements: Vec<Requirement> = entry.value.entries().iter().map(requirement).collect();
+        let mut requirements: Vec<Requirement> =
+            entry.value.entries().iter().map(requirement).collect();
         requirements.sort_by(|a, b| a.key().cmp(b.key()));
         requirements
     }
@@ -87,26 +103,39 @@ impl<'a> Decoder<'a> {
     fn label_selector(&mut self, entry: &Entry, term: &Node) -> Selector {
         let node = &entry.value;
         let is_sound = self.check(node, &schema::LABEL_SELECTOR, Some(term)) && node.is_map();
-        let mut requirements = node.entry("matchLabels").map_or(Vec::new(), |labels| self.label_map(labels));
+        let mut requirements = node
+            .entry("matchLabels")
+            .map_or(Vec::new(), |labels| self.label_map(labels));
         for item in maps_at(node, "matchExpressions") {
             requirements.push(self.expression(item, Role::PodExpression));
         }
         requirements.extend((!is_sound).then(|| Requirement::unknown(&entry.key.span)));
-        Selector { requirements, span: entry.key.span.clone() }
+        Selector {
+            requirements,
+            span: entry.key.span.clone(),
+        }
     }
 
     fn expression(&mut self, node: &Node, role: Role) -> Requirement {
         let before = self.doubts;
         self.check(node, &schema::EXPRESSION, None);
         let is_whole = self.part(role, node, &node.span, before);
-        let span = node.entry("key").map_or_else(|| node.span.first_line(), Entry::span);
-        let Some(mut key) = node.get("key").and_then(located).filter(|key| is_whole && is_usable_key(key)) else {
+        let span = node
+            .entry("key")
+            .map_or_else(|| node.span.first_line(), Entry::span);
+        let Some(mut key) = node
+            .get("key")
+            .and_then(located)
+            .filter(|key| is_whole && is_usable_key(key))
+        else {
             return Requirement::unknown(&span);
         };
         let mut values = strings(node, "values");
         let is_valid = match role {
             Role::FieldExpression => &**key == "metadata.name" && values.len() == 1,
-            _ => values.iter().all(|value| syntax::label_value(value).is_none()),
+            _ => values
+                .iter()
+                .all(|value| syntax::label_value(value).is_none()),
         };
         if role == Role::FieldExpression {
             key.value = super::keys::NODE_NAME.into();
@@ -117,7 +146,9 @@ impl<'a> Decoder<'a> {
             ("NotIn", 1..) => Operator::NotIn(values),
             ("Exists", 0) => Operator::Exists,
             ("DoesNotExist", 0) => Operator::DoesNotExist,
-            (name @ ("Gt" | "Lt"), 1) if role != Role::PodExpression && !is_placeholder(&values[0]) => {
+            (name @ ("Gt" | "Lt"), 1)
+                if role != Role::PodExpression && !is_placeholder(&values[0]) =>
+            {
                 match values[0].parse() {
                     Ok(bound) if name == "Gt" => Operator::Gt(bound),
                     Ok(bound) => Operator::Lt(bound),
@@ -126,7 +157,11 @@ impl<'a> Decoder<'a> {
             }
             _ => Operator::Unknown,
         };
-        Requirement { key, operator, span }
+        Requirement {
+            key,
+            operator,
+            span,
+        }
     }
 }
 
@@ -140,7 +175,10 @@ fn located(node: &Node) -> Option<Located<Text>> {
 
 /// A null item reads as the empty string.
 fn strings(map: &Node, key: &str) -> Vec<Located<Text>> {
-    map.items_at(&[key]).iter().map(|item| Located::new(item.scalar_text().unwrap_or_default(), &item.span)).collect()
+    map.items_at(&[key])
+        .iter()
+        .map(|item| Located::new(item.scalar_text().unwrap_or_default(), &item.span))
+        .collect()
 }
 
 /// The items of a list of maps, where a null item reads as an empty map.

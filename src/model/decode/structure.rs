@@ -26,14 +26,23 @@ impl Decoder<'_> {
     }
 
     /// Returns whether this level is sound. `term` is the pod term or spread constraint around a selector.
-    pub(super) fn check(&mut self, map: &Node, schema: &'static Schema, term: Option<&Node>) -> bool {
+    pub(super) fn check(
+        &mut self,
+        map: &Node,
+        schema: &'static Schema,
+        term: Option<&Node>,
+    ) -> bool {
         let before = self.doubts;
         for entry in map.entries().iter().filter(|entry| !entry.value.is_null()) {
             match schema.field(entry.name()) {
                 Some(expected) => _ = self.check_type(entry, expected),
                 // It has a fault of its own, and the rest of the term reads well without it.
-                None if self.is_in_node_affinity && entry.name() == "topologyKey" && map.entries().len() > 1 => {}
-                None if self.is_in_node_affinity && entry.name() == "topologyKey" => self.doubts += 1,
+                None if self.is_in_node_affinity
+                    && entry.name() == "topologyKey"
+                    && map.entries().len() > 1 => {}
+                None if self.is_in_node_affinity && entry.name() == "topologyKey" => {
+                    self.doubts += 1
+                }
                 None if is_placeholder(entry.name()) => self.doubts += 1,
                 None => self.fault(self.stranger(entry, map, schema, term)),
             }
@@ -41,16 +50,31 @@ impl Decoder<'_> {
         self.doubts == before
     }
 
-    fn stranger(&self, entry: &Entry, map: &Node, schema: &'static Schema, term: Option<&Node>) -> Fault {
+    fn stranger(
+        &self,
+        entry: &Entry,
+        map: &Node,
+        schema: &'static Schema,
+        term: Option<&Node>,
+    ) -> Fault {
         let key = entry.name();
         // It is two slips from `podAntiAffinity`, and means something else.
         let is_about_nodes = key.eq_ignore_ascii_case("nodeAntiAffinity");
-        let meant =
-            phrase::closest(key, schema.names()).filter(|_| !is_about_nodes).or_else(|| intended_timing(key, schema));
+        let meant = phrase::closest(key, schema.names())
+            .filter(|_| !is_about_nodes)
+            .or_else(|| intended_timing(key, schema));
         if meant.is_some() || schema::homes(key).next().is_none() {
-            return Fault::UnknownField { entry: entry.clone(), map: map.clone(), schema, meant };
+            return Fault::UnknownField {
+                entry: entry.clone(),
+                map: map.clone(),
+                schema,
+                meant,
+            };
         }
-        let of_term = schema::POD_TERM.names().into_iter().find(|name| *name == key);
+        let of_term = schema::POD_TERM
+            .names()
+            .into_iter()
+            .find(|name| *name == key);
         let home = match (schema::path_from_pod_spec(key), of_term, term) {
             (Some(path), ..) => Some((self.pod_spec.clone(), path)),
             (_, Some(name), Some(term)) => Some((term.clone(), vec![name])),
@@ -59,7 +83,11 @@ impl Decoder<'_> {
             }
             _ => None,
         };
-        Fault::Misplaced { entry: entry.clone(), found_in: schema.name.to_owned(), home }
+        Fault::Misplaced {
+            entry: entry.clone(),
+            found_in: schema.name.to_owned(),
+            home,
+        }
     }
 
     pub(super) fn check_type(&mut self, entry: &Entry, expected: Type) -> bool {
@@ -67,10 +95,18 @@ impl Decoder<'_> {
         let (field, node) = (&entry.key.value, &entry.value);
         if self.expect(field, node, expected) {
             match expected {
-                Type::Strings => node.items().iter().for_each(|item| _ = self.expect(field, item, Type::String)),
-                Type::Maps => node.items().iter().for_each(|item| _ = self.expect(field, item, Type::Map)),
+                Type::Strings => node
+                    .items()
+                    .iter()
+                    .for_each(|item| _ = self.expect(field, item, Type::String)),
+                Type::Maps => node
+                    .items()
+                    .iter()
+                    .for_each(|item| _ = self.expect(field, item, Type::Map)),
                 Type::Labels => {
-                    node.entries().iter().for_each(|label| _ = self.expect(&label.key, &label.value, Type::String));
+                    node.entries()
+                        .iter()
+                        .for_each(|label| _ = self.expect(&label.key, &label.value, Type::String));
                 }
                 Type::String | Type::Integer | Type::Map => {}
             }
@@ -83,7 +119,11 @@ impl Decoder<'_> {
         if !is_admitted && node.is_placeholder() {
             self.doubts += 1;
         } else if !is_admitted {
-            self.fault(Fault::WrongType { field: field.clone(), node: node.clone(), expected });
+            self.fault(Fault::WrongType {
+                field: field.clone(),
+                node: node.clone(),
+                expected,
+            });
         }
         is_admitted
     }
@@ -93,6 +133,8 @@ impl Decoder<'_> {
 fn intended_timing(key: &str, schema: &Schema) -> Option<&'static str> {
     let lower = key.to_lowercase();
     let meant = [("require", schema::REQUIRED), ("prefer", schema::PREFERRED)];
-    let (_, meant) = meant.into_iter().find(|(start, _)| lower.starts_with(start) && lower != "preference")?;
+    let (_, meant) = meant
+        .into_iter()
+        .find(|(start, _)| lower.starts_with(start) && lower != "preference")?;
     schema.field(meant).map(|_| meant)
 }

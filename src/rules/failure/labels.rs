@@ -10,10 +10,19 @@ use crate::text::phrase::count;
 pub fn labels(subject: &Subject, failure: &Failure) -> Vec<(Span, String)> {
     const MOST_LABELS: usize = 12;
     let mut constraints: Vec<&(usize, Constraint)> = failure.constraints.iter().collect();
-    constraints
-        .sort_by_key(|(pod, constraint)| (*pod != subject.index, &subject.world.pods[*pod].workload.id, constraint));
+    constraints.sort_by_key(|(pod, constraint)| {
+        (
+            *pod != subject.index,
+            &subject.world.pods[*pod].workload.id,
+            constraint,
+        )
+    });
     let of_other = |pod: usize, text: String| {
-        if pod == subject.index { text } else { format!("{}: {text}", subject.world.pods[pod].workload.id) }
+        if pod == subject.index {
+            text
+        } else {
+            format!("{}: {text}", subject.world.pods[pod].workload.id)
+        }
     };
     let mut labels: Vec<(Span, String)> = Vec::new();
     for (pod, constraint) in constraints.into_iter().take(MOST_LABELS) {
@@ -29,10 +38,13 @@ pub fn labels(subject: &Subject, failure: &Failure) -> Vec<(Span, String)> {
             Stage::Maximum => index != subject.index,
         };
         match pod.replicas.span().filter(|_| matters && !pod.is_idle()) {
-            Some(span) => labels.push((span.clone(), of_other(index, count(pod.count(), "replica")))),
-            None if !is_mentioned && failure.members.len() > 1 => {
-                labels.push((pod.workload.span().clone(), of_other(index, "its pods take part".to_owned())))
+            Some(span) => {
+                labels.push((span.clone(), of_other(index, count(pod.count(), "replica"))))
             }
+            None if !is_mentioned && failure.members.len() > 1 => labels.push((
+                pod.workload.span().clone(),
+                of_other(index, "its pods take part".to_owned()),
+            )),
             None => {}
         }
     }
@@ -41,19 +53,34 @@ pub fn labels(subject: &Subject, failure: &Failure) -> Vec<(Span, String)> {
 
 fn describe(owner: &Subject, constraint: &Constraint) -> (Span, String) {
     let (pod, scheduling) = (owner.pod, owner.scheduling);
-    let field =
-        |key: &str| owner.workload.pod_spec.entry(key).map_or(owner.workload.span().clone(), |entry| entry.span());
+    let field = |key: &str| {
+        owner
+            .workload
+            .pod_spec
+            .entry(key)
+            .map_or(owner.workload.span().clone(), |entry| entry.span())
+    };
     match constraint {
         Constraint::PodTerm(index) => {
             let term = &scheduling.pod_terms[*index];
             let (noun, selector) = (
                 keys::domain_noun(&term.pods.topology_key),
-                term.pods.selector.as_ref().map_or(String::new(), ToString::to_string),
+                term.pods
+                    .selector
+                    .as_ref()
+                    .map_or(String::new(), ToString::to_string),
             );
-            let whom = if selector.is_empty() { "any pod".to_owned() } else { format!("a pod with {selector}") };
+            let whom = if selector.is_empty() {
+                "any pod".to_owned()
+            } else {
+                format!("a pod with {selector}")
+            };
             let text = match term.pull {
-                Pull::AntiAffinity if owner.selects_own(&term.pods, Revisions::Same).is_certain() => {
-                    format!("at most one of them in each {noun}").replace("in each node", "on each node")
+                Pull::AntiAffinity
+                    if owner.selects_own(&term.pods, Revisions::Same).is_certain() =>
+                {
+                    format!("at most one of them in each {noun}")
+                        .replace("in each node", "on each node")
                 }
                 Pull::AntiAffinity => format!("never shares a {noun} with {whom}"),
                 Pull::Affinity => format!("must share a {noun} with {whom}"),
@@ -70,31 +97,51 @@ fn describe(owner: &Subject, constraint: &Constraint) -> (Span, String) {
             };
             (
                 spread.pods.topology_key.span.clone(),
-                format!("{noun}s may differ by at most {}{least}", count(spread.max_skew, "pod")),
+                format!(
+                    "{noun}s may differ by at most {}{least}",
+                    count(spread.max_skew, "pod")
+                ),
             )
         }
-        Constraint::HostPort(index) => {
-            (pod.ports[*index].span.clone(), format!("only one pod on a node can have {}", pod.ports[*index]))
-        }
+        Constraint::HostPort(index) => (
+            pod.ports[*index].span.clone(),
+            format!("only one pod on a node can have {}", pod.ports[*index]),
+        ),
         Constraint::NodeName => (field("nodeName"), "only this node".to_owned()),
         Constraint::NodeSelector(index) => {
             let requirement = &scheduling.selector_requirements()[*index];
-            (requirement.span.clone(), "only nodes with this label".to_owned())
+            (
+                requirement.span.clone(),
+                "only nodes with this label".to_owned(),
+            )
         }
         Constraint::NodeAffinity => match scheduling.required_terms() {
-            [term] if term.requirements.len() == 1 => {
-                (term.requirements[0].span.clone(), format!("only nodes with {term}"))
-            }
+            [term] if term.requirements.len() == 1 => (
+                term.requirements[0].span.clone(),
+                format!("only nodes with {term}"),
+            ),
             _ => (
-                scheduling.required_nodes.as_ref().map_or(field("affinity"), |terms| terms.span.clone()),
+                scheduling
+                    .required_nodes
+                    .as_ref()
+                    .map_or(field("affinity"), |terms| terms.span.clone()),
                 "only nodes that meet this".to_owned(),
             ),
         },
-        Constraint::RuntimeSelector => (field("runtimeClassName"), "this class selects nodes too".to_owned()),
+        Constraint::RuntimeSelector => (
+            field("runtimeClassName"),
+            "this class selects nodes too".to_owned(),
+        ),
         Constraint::Taint(taint) => (field("tolerations"), format!("no toleration for {taint}")),
         Constraint::Request(resource) => {
             let amount = &pod.requests[resource];
-            (amount.span.clone(), format!("each pod requests {} {resource} in all", quantity::show(amount.value)))
+            (
+                amount.span.clone(),
+                format!(
+                    "each pod requests {} {resource} in all",
+                    quantity::show(amount.value)
+                ),
+            )
         }
     }
 }

@@ -28,25 +28,41 @@ pub enum Cause {
 }
 
 pub fn of<'a>(subject: &'a Subject, cause: Cause) -> impl Iterator<Item = &'a Failure> {
-    subject.failures().iter().filter(move |failure| cause_of(subject, failure) == cause)
+    subject
+        .failures()
+        .iter()
+        .filter(move |failure| cause_of(subject, failure) == cause)
 }
 
 fn cause_of(subject: &Subject, failure: &Failure) -> Cause {
     let pull = |(pod, constraint): &(usize, Constraint)| match constraint {
-        Constraint::PodTerm(index) => Some(subject.world.pods[*pod].scheduling().pod_terms[*index].pull),
+        Constraint::PodTerm(index) => {
+            Some(subject.world.pods[*pod].scheduling().pod_terms[*index].pull)
+        }
         _ => None,
     };
-    let has = |wanted: Pull| failure.constraints.iter().any(|one| pull(one) == Some(wanted));
+    let has = |wanted: Pull| {
+        failure
+            .constraints
+            .iter()
+            .any(|one| pull(one) == Some(wanted))
+    };
     let is_alone = failure.members.len() == 1;
     match failure.stage {
         Stage::Maximum => Cause::Maximum,
         Stage::Rollout => Cause::Rollout,
         Stage::Placement if failure.order.is_some() => Cause::Order,
         Stage::Placement if is_alone && failure.fitting == 0 => Cause::NoNode,
-        Stage::Placement if is_alone && has(Pull::AntiAffinity) && !has(Pull::Affinity) => Cause::OwnAntiAffinity,
+        Stage::Placement if is_alone && has(Pull::AntiAffinity) && !has(Pull::Affinity) => {
+            Cause::OwnAntiAffinity
+        }
         Stage::Placement if is_alone => Cause::OwnRules,
         Stage::Placement
-            if failure.is_on_any_cluster && failure.constraints.iter().all(|one| pull(one) == Some(Pull::Affinity)) =>
+            if failure.is_on_any_cluster
+                && failure
+                    .constraints
+                    .iter()
+                    .all(|one| pull(one) == Some(Pull::Affinity)) =>
         {
             Cause::Cycle
         }
@@ -95,25 +111,32 @@ pub fn others(subject: &Subject, failure: &Failure) -> String {
 /// Why a failure is no error, if it is not.
 fn doubt(subject: &Subject, failure: &Failure) -> Option<&'static str> {
     let members = || failure.members.iter().map(|&pod| &subject.world.pods[pod]);
-    let spans_sources =
-        members().flat_map(|pod| &pod.sources).any(|&source| source != subject.pod.sources[0] && source != ELSEWHERE);
+    let spans_sources = members()
+        .flat_map(|pod| &pod.sources)
+        .any(|&source| source != subject.pod.sources[0] && source != ELSEWHERE);
     match failure.caveat {
         Some(Caveat::Idle) => Some("it may have no pods at present"),
-        Some(Caveat::Finishes) => Some("pods that finish make room again, so this may only be a delay"),
+        Some(Caveat::Finishes) => {
+            Some("pods that finish make room again, so this may only be a delay")
+        }
         Some(Caveat::Filler) => Some("with a negative priority, it may be meant to wait"),
         Some(Caveat::AtMaximum) => Some("this holds only while the autoscaler is at its maximum"),
-        Some(Caveat::AssumesDefaults) => {
-            Some("this takes a missing namespace for `default`, and supposes that admission adds nothing")
-        }
+        Some(Caveat::AssumesDefaults) => Some(
+            "this takes a missing namespace for `default`, and supposes that admission adds nothing",
+        ),
         None if subject.setting.is_guess && spans_sources => {
             Some("this supposes that these files are deployed together")
         }
-        None if !failure.is_on_any_cluster && subject.cluster.is_some_and(|cluster| cluster.may_lack_nodes) => {
+        None if !failure.is_on_any_cluster
+            && subject
+                .cluster
+                .is_some_and(|cluster| cluster.may_lack_nodes) =>
+        {
             Some("the cluster's autoscaler may add nodes that are not listed")
         }
-        None => members()
-            .any(|pod| pod.workload.is_partial)
-            .then_some("a patch, a value or a post-renderer that afflint cannot see may change this"),
+        None => members().any(|pod| pod.workload.is_partial).then_some(
+            "a patch, a value or a post-renderer that afflint cannot see may change this",
+        ),
     }
 }
 
@@ -124,19 +147,38 @@ pub fn finding(subject: &Subject, failure: &Failure, message: String) -> Finding
         None if doubt.is_none() && failure.stage != Stage::Maximum => Severity::Error,
         _ => Severity::Warning,
     };
-    let effect = if failure.stage == Stage::Rollout { Effect::RolloutStuck } else { Effect::Pending };
+    let effect = if failure.stage == Stage::Rollout {
+        Effect::RolloutStuck
+    } else {
+        Effect::Pending
+    };
     let mut labels = labels(subject, failure).into_iter();
-    let (span, label) =
-        labels.next().unwrap_or_else(|| (subject.workload.span().clone(), "no node takes its pods".to_owned()));
-    let mut finding = Finding::new(severity, effect, &span, message).label(label).help(help(subject, failure));
-    finding = labels.fold(finding, |finding, (span, label)| finding.related(&span, label));
+    let (span, label) = labels.next().unwrap_or_else(|| {
+        (
+            subject.workload.span().clone(),
+            "no node takes its pods".to_owned(),
+        )
+    });
+    let mut finding = Finding::new(severity, effect, &span, message)
+        .label(label)
+        .help(help(subject, failure));
+    finding = labels.fold(finding, |finding, (span, label)| {
+        finding.related(&span, label)
+    });
     if let Some(cluster) = subject.cluster.filter(|_| !failure.is_on_any_cluster) {
         finding = finding.on_cluster(&cluster.name);
         // Among several workloads, that every node could take it alone says nothing.
-        finding.details.extend(reach(subject).filter(|line| failure.members.len() == 1 || line.contains(':')));
+        finding
+            .details
+            .extend(reach(subject).filter(|line| failure.members.len() == 1 || line.contains(':')));
         finding.details.extend(total_requests(subject, failure));
     }
-    finding.details.extend(failure.order.iter().flat_map(|order| steps(subject, order)));
+    finding
+        .details
+        .extend(failure.order.iter().flat_map(|order| steps(subject, order)));
     finding.details.extend(doubt.map(str::to_owned));
-    Finding { magnitude: subject.pod.count().saturating_sub(failure.fitting).into(), ..finding }
+    Finding {
+        magnitude: subject.pod.count().saturating_sub(failure.fitting).into(),
+        ..finding
+    }
 }

@@ -18,9 +18,9 @@ pub enum Revisions {
 /// Required affinity rules out the nodes that lack its key.
 pub fn examine(pod: &Pod, node: &NodeView, object: &mut Objections) {
     let terms = pod.scheduling().pod_terms.iter().enumerate();
-    for (index, term) in terms
-        .filter(|(_, term)| term.is_required() && term.pull == Pull::Affinity && !term.pods.topology_key.is_empty())
-    {
+    for (index, term) in terms.filter(|(_, term)| {
+        term.is_required() && term.pull == Pull::Affinity && !term.pods.topology_key.is_empty()
+    }) {
         let answer = node.label(&term.pods.topology_key).is_present();
         if !answer.is_certain() {
             object(Constraint::PodTerm(index), answer);
@@ -28,21 +28,45 @@ pub fn examine(pod: &Pod, node: &NodeView, object: &mut Objections) {
     }
 }
 
-pub fn selects(world: &World, pods: &PodSelection, owner: &Workload, other: &Workload, revisions: Revisions) -> Truth {
+pub fn selects(
+    world: &World,
+    pods: &PodSelection,
+    owner: &Workload,
+    other: &Workload,
+    revisions: Revisions,
+) -> Truth {
     match selects_labels(world, pods, owner, other, revisions) {
         Truth::No => Truth::No,
         labels => labels.min(sees_namespace(world, pods, owner, other)),
     }
 }
 
-pub fn counts(world: &World, spread: &Spread, owner: &Workload, other: &Workload, revisions: Revisions) -> Truth {
-    if counts_nothing(world, spread, owner) { Truth::No } else { selects(world, &spread.pods, owner, other, revisions) }
+pub fn counts(
+    world: &World,
+    spread: &Spread,
+    owner: &Workload,
+    other: &Workload,
+    revisions: Revisions,
+) -> Truth {
+    if counts_nothing(world, spread, owner) {
+        Truth::No
+    } else {
+        selects(world, &spread.pods, owner, other, revisions)
+    }
 }
 
 /// In a spread constraint, and there only, `{}` counts no pod.
 pub fn counts_nothing(world: &World, spread: &Spread, owner: &Workload) -> bool {
-    spread.pods.selector.as_ref().is_some_and(|selector| selector.requirements.is_empty())
-        && spread.pods.match_keys.iter().all(|key| *owner.labels.get(key) == Label::Absent)
+    spread
+        .pods
+        .selector
+        .as_ref()
+        .is_some_and(|selector| selector.requirements.is_empty())
+        && spread
+            .pods
+            .match_keys
+            .iter()
+            .all(|key| *owner.labels.get(key) == Label::Absent)
         && !world.version.empty_spread_selector_counts_all()
 }
 
@@ -53,16 +77,29 @@ pub fn selects_labels(
     other: &Workload,
     revisions: Revisions,
 ) -> Truth {
-    let Some(selector) = &pods.selector else { return Truth::No };
-    let is_copied_from_node =
-        |key: &str| world.version.pods_have_topology_labels() && [keys::ZONE, keys::REGION].contains(&key);
-    let written = selector.requirements.iter().map(|requirement| match is_copied_from_node(requirement.key()) {
-        true => Truth::Maybe,
-        false => requirement.test(other.labels.get(requirement.key())),
+    let Some(selector) = &pods.selector else {
+        return Truth::No;
+    };
+    let is_copied_from_node = |key: &str| {
+        world.version.pods_have_topology_labels() && [keys::ZONE, keys::REGION].contains(&key)
+    };
+    let written = selector.requirements.iter().map(|requirement| {
+        match is_copied_from_node(requirement.key()) {
+            true => Truth::Maybe,
+            false => requirement.test(other.labels.get(requirement.key())),
+        }
     });
     let has = |key: &&Located<Text>| *owner.labels.get(key) != Label::Absent;
-    let matching = pods.match_keys.iter().filter(has).map(|key| shares_label(key, owner, other, revisions));
-    let mismatching = pods.mismatch_keys.iter().filter(has).map(|key| !shares_label(key, owner, other, revisions));
+    let matching = pods
+        .match_keys
+        .iter()
+        .filter(has)
+        .map(|key| shares_label(key, owner, other, revisions));
+    let mismatching = pods
+        .mismatch_keys
+        .iter()
+        .filter(has)
+        .map(|key| !shares_label(key, owner, other, revisions));
     Truth::all(written.chain(matching).chain(mismatching))
 }
 
@@ -79,14 +116,26 @@ fn shares_label(key: &str, owner: &Workload, other: &Workload, revisions: Revisi
     }
 }
 
-pub fn sees_namespace(world: &World, pods: &PodSelection, owner: &Workload, other: &Workload) -> Truth {
+pub fn sees_namespace(
+    world: &World,
+    pods: &PodSelection,
+    owner: &Workload,
+    other: &Workload,
+) -> Truth {
     if pods.namespaces.is_empty() && pods.namespace_selector.is_none() {
         return world.share_namespace(owner, other);
     }
     let theirs = world.namespace_of(other);
-    let listed = pods.namespaces.iter().map(|name| theirs.map_or(Truth::Maybe, |theirs| Truth::equal(name, theirs)));
+    let listed = pods
+        .namespaces
+        .iter()
+        .map(|name| theirs.map_or(Truth::Maybe, |theirs| Truth::equal(name, theirs)));
     Truth::any(
-        listed.chain(pods.namespace_selector.iter().map(|selector| selector.matches(&world.namespace_labels(theirs)))),
+        listed.chain(
+            pods.namespace_selector
+                .iter()
+                .map(|selector| selector.matches(&world.namespace_labels(theirs))),
+        ),
     )
 }
 
@@ -99,14 +148,32 @@ pub struct Matches {
 }
 
 impl Matches {
-    pub fn find(world: &World, owner: usize, pods: &PodSelection, test: impl Fn(&Workload) -> Truth) -> Matches {
-        let Some(selector) = &pods.selector else { return Matches::default() };
+    pub fn find(
+        world: &World,
+        owner: usize,
+        pods: &PodSelection,
+        test: impl Fn(&Workload) -> Truth,
+    ) -> Matches {
+        let Some(selector) = &pods.selector else {
+            return Matches::default();
+        };
         let is_local = pods.namespaces.is_empty() && pods.namespace_selector.is_none();
-        let namespace = world.pods[owner].workload.id.namespace.as_deref().filter(|_| is_local);
-        let mut candidates: Vec<usize> =
-            world.index.candidates(selector, namespace).take(MOST_CANDIDATES + 1).collect();
+        let namespace = world.pods[owner]
+            .workload
+            .id
+            .namespace
+            .as_deref()
+            .filter(|_| is_local);
+        let mut candidates: Vec<usize> = world
+            .index
+            .candidates(selector, namespace)
+            .take(MOST_CANDIDATES + 1)
+            .collect();
         if candidates.len() > MOST_CANDIDATES {
-            return Matches { pods: Vec::new(), is_cut: true };
+            return Matches {
+                pods: Vec::new(),
+                is_cut: true,
+            };
         }
         candidates.sort_unstable();
         candidates.dedup();
@@ -114,7 +181,10 @@ impl Matches {
             .into_iter()
             .filter(|&other| other != owner)
             .map(|other| (other, test(world.pods[other].workload)));
-        Matches { pods: answers.filter(|(_, answer)| answer.is_possible()).collect(), is_cut: false }
+        Matches {
+            pods: answers.filter(|(_, answer)| answer.is_possible()).collect(),
+            is_cut: false,
+        }
     }
 }
 
@@ -128,20 +198,39 @@ impl Links {
         if !owner.has_pods() {
             return Links::default();
         }
-        let terms =
-            owner.scheduling.pod_terms.iter().enumerate().filter(|(_, term)| term.is_required()).map(|(at, term)| {
-                let test = |other: &Workload| selects(world, &term.pods, owner, other, Revisions::Same);
-                (Constraint::PodTerm(at), Matches::find(world, index, &term.pods, test))
+        let terms = owner
+            .scheduling
+            .pod_terms
+            .iter()
+            .enumerate()
+            .filter(|(_, term)| term.is_required())
+            .map(|(at, term)| {
+                let test =
+                    |other: &Workload| selects(world, &term.pods, owner, other, Revisions::Same);
+                (
+                    Constraint::PodTerm(at),
+                    Matches::find(world, index, &term.pods, test),
+                )
             });
-        let spreads =
-            owner.scheduling.spreads.iter().enumerate().filter(|(_, spread)| spread.is_hard).map(|(at, spread)| {
+        let spreads = owner
+            .scheduling
+            .spreads
+            .iter()
+            .enumerate()
+            .filter(|(_, spread)| spread.is_hard)
+            .map(|(at, spread)| {
                 let test = |other: &Workload| counts(world, spread, owner, other, Revisions::Same);
-                (Constraint::Spread(at), Matches::find(world, index, &spread.pods, test))
+                (
+                    Constraint::Spread(at),
+                    Matches::find(world, index, &spread.pods, test),
+                )
             });
         Links(terms.chain(spreads).collect())
     }
 
     pub fn pods(&self) -> impl Iterator<Item = (usize, Truth)> {
-        self.0.iter().flat_map(|(_, matches)| matches.pods.iter().copied())
+        self.0
+            .iter()
+            .flat_map(|(_, matches)| matches.pods.iter().copied())
     }
 }

@@ -29,16 +29,41 @@ pub struct NodeView<'a> {
 impl<'a> NodeView<'a> {
     /// The nodes of a group, with those that `pods` name set apart, and how many each view stands for.
     pub fn split(group: &'a NodeGroup, pods: &[&Pod]) -> Vec<(NodeView<'a>, u64)> {
-        let view = NodeView { group, name: None, settled: None, is_cordoned: false };
-        let named: Vec<&Text> =
-            pods.iter().flat_map(|pod| node_affinity::named_nodes(pod)).map(|(_, name)| name).collect();
-        let is_named = |node: &&NodeName| {
-            [&node.name, &node.hostname].iter().any(|label| matches!(label, Label::Is(name) if named.contains(&name)))
+        let view = NodeView {
+            group,
+            name: None,
+            settled: None,
+            is_cordoned: false,
         };
-        let searched = if named.is_empty() && group.names.len() > 1 { &[][..] } else { &group.names };
-        let apart = searched.iter().filter(|node| group.names.len() == 1 || is_named(node));
-        let mut views: Vec<(NodeView, u64)> =
-            apart.map(|name| (NodeView { name: Some(name), ..view.clone() }, 1)).collect();
+        let named: Vec<&Text> = pods
+            .iter()
+            .flat_map(|pod| node_affinity::named_nodes(pod))
+            .map(|(_, name)| name)
+            .collect();
+        let is_named = |node: &&NodeName| {
+            [&node.name, &node.hostname]
+                .iter()
+                .any(|label| matches!(label, Label::Is(name) if named.contains(&name)))
+        };
+        let searched = if named.is_empty() && group.names.len() > 1 {
+            &[][..]
+        } else {
+            &group.names
+        };
+        let apart = searched
+            .iter()
+            .filter(|node| group.names.len() == 1 || is_named(node));
+        let mut views: Vec<(NodeView, u64)> = apart
+            .map(|name| {
+                (
+                    NodeView {
+                        name: Some(name),
+                        ..view.clone()
+                    },
+                    1,
+                )
+            })
+            .collect();
         let rest = group.size.most().saturating_sub(views.len() as u64);
         views.extend((rest > 0).then_some((view, rest)));
         views

@@ -6,9 +6,19 @@ use crate::schedule::{Constraint, Pod};
 
 /// A hard constraint rules out the nodes that lack its key.
 pub fn examine(pod: &Pod, node: &NodeView, object: &mut Objections) {
-    for (index, spread) in pod.scheduling().spreads.iter().enumerate().filter(|(_, spread)| spread.is_hard) {
+    for (index, spread) in pod
+        .scheduling()
+        .spreads
+        .iter()
+        .enumerate()
+        .filter(|(_, spread)| spread.is_hard)
+    {
         let key = &spread.pods.topology_key;
-        let answer = if key.is_empty() { Truth::Maybe } else { node.label(key).is_present() };
+        let answer = if key.is_empty() {
+            Truth::Maybe
+        } else {
+            node.label(key).is_present()
+        };
         if !answer.is_certain() {
             object(Constraint::Spread(index), answer);
         }
@@ -23,6 +33,9 @@ pub fn is_left_out_by(spread: &Spread, constraint: &Constraint) -> bool {
             spread.honours_node_affinity
         }
         Constraint::Taint(_) => spread.honours_taints,
-        Constraint::PodTerm(_) | Constraint::HostPort(_) | Constraint::NodeName | Constraint::Request(_) => false,
+        Constraint::PodTerm(_)
+        | Constraint::HostPort(_)
+        | Constraint::NodeName
+        | Constraint::Request(_) => false,
     }
 }

@@ -44,6 +44,12 @@ pub fn solve(world: &World, problem: &Problem, budget: &Budget) -> Verdict {
     if assurance::is_safe(problem, 0) {
         return Verdict::Possible;
     }
-    let Some(board) = Board::new(problem, budget) else { return Verdict::Undecided };
-    if simulate::finds_success(world, &board, budget) { Verdict::Possible } else { search::run(board, budget) }
+    let Some(board) = Board::new(problem, budget) else {
+        return Verdict::Undecided;
+    };
+    if simulate::finds_success(world, &board, budget) {
+        Verdict::Possible
+    } else {
+        search::run(board, budget)
+    }
 }

@@ -32,7 +32,9 @@ pub(super) fn finds_success(world: &World, board: &Board, budget: &Budget) -> bo
         std::cmp::Reverse((group.is_daemon, group.conflicts.len(), &group.requests))
     });
     let succeeds = |scoring: Option<&Scoring>, seed: u64| {
-        Run::new(board, scoring, seed, budget).play(&order).is_some_and(|end| end.stuck.is_none())
+        Run::new(board, scoring, seed, budget)
+            .play(&order)
+            .is_some_and(|end| end.stuck.is_none())
     };
     // Scores are dear, and chance alone finds the way through a roomy cluster.
     succeeds(None, 0) || {
@@ -46,13 +48,25 @@ pub fn dead_end(world: &World, problem: &Problem, budget: &Budget) -> Option<Dea
     let board = Board::new(problem, budget)?;
     let scoring = Scoring::new(world, &board);
     for seed in 0..RUNS_WITH_SCORES + RUNS_WITHOUT_SCORES {
-        let mut run = Run::new(&board, (seed < RUNS_WITH_SCORES).then_some(&scoring), seed, budget);
+        let mut run = Run::new(
+            &board,
+            (seed < RUNS_WITH_SCORES).then_some(&scoring),
+            seed,
+            budget,
+        );
         let mut order: Vec<usize> = problem.first_groups().collect();
         order.sort_by_cached_key(|_| run.random.u32(..));
         run.takes_turns = seed % 4 == 3;
         let end = run.play(&order)?;
-        if let Some(stuck) = end.stuck.filter(|&stuck| problem.roll.is_none() || problem.is_new(stuck)) {
-            return Some(DeadEnd { moves: end.moves, stuck, is_likely: seed < RUNS_WITH_SCORES });
+        if let Some(stuck) = end
+            .stuck
+            .filter(|&stuck| problem.roll.is_none() || problem.is_new(stuck))
+        {
+            return Some(DeadEnd {
+                moves: end.moves,
+                stuck,
+                is_likely: seed < RUNS_WITH_SCORES,
+            });
         }
     }
     None
@@ -70,7 +84,12 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn new(board: &Board<'a>, scoring: Option<&'a Scoring>, seed: u64, budget: &'a Budget) -> Run<'a> {
+    fn new(
+        board: &Board<'a>,
+        scoring: Option<&'a Scoring>,
+        seed: u64,
+        budget: &'a Budget,
+    ) -> Run<'a> {
         Run {
             board: board.clone(),
             scoring,
@@ -90,8 +109,14 @@ impl<'a> Run<'a> {
                 while self.board.lacks_pods(group) && self.schedule(group)? && !self.takes_turns {}
             }
         }
-        self.stuck = self.board.problem.first_groups().find(|&group| self.board.lacks_pods(group));
-        let Some(roll) = self.board.problem.roll.filter(|_| self.stuck.is_none()) else { return Some(self) };
+        self.stuck = self
+            .board
+            .problem
+            .first_groups()
+            .find(|&group| self.board.lacks_pods(group));
+        let Some(roll) = self.board.problem.roll.filter(|_| self.stuck.is_none()) else {
+            return Some(self);
+        };
         while self.board.lacks_pods(roll.new) {
             // A new pod is usually scheduled before the old one has finished terminating.
             let has_moved = self.random.u8(..4) == 0 && self.delete_old(roll.old, roll.new)
@@ -106,9 +131,14 @@ impl<'a> Run<'a> {
     }
 
     fn schedule(&mut self, group: usize) -> Option<bool> {
-        self.budget.spend(self.board.nodes.len() * if self.scoring.is_some() { 4 } else { 1 }).then_some(())?;
+        self.budget
+            .spend(self.board.nodes.len() * if self.scoring.is_some() { 4 } else { 1 })
+            .then_some(())?;
         let mut nodes = self.board.feasible(group);
-        if let Some(scoring) = self.scoring.filter(|_| nodes.len() > 1 && !self.board.problem.groups[group].is_daemon) {
+        if let Some(scoring) = self
+            .scoring
+            .filter(|_| nodes.len() > 1 && !self.board.problem.groups[group].is_daemon)
+        {
             nodes = scoring.best(&self.board, group, &nodes);
         }
         Some(self.make_move(group, &nodes, false))
@@ -117,7 +147,8 @@ impl<'a> Run<'a> {
     /// A ReplicaSet deletes first where the workload's pods are most crowded.
     fn delete_old(&mut self, old: usize, new: usize) -> bool {
         let mut nodes = self.board.removable();
-        let crowding = |node: &usize| self.board.pods_on(*node)[old] + self.board.pods_on(*node)[new];
+        let crowding =
+            |node: &usize| self.board.pods_on(*node)[old] + self.board.pods_on(*node)[new];
         let most = nodes.iter().map(crowding).max();
         nodes.retain(|node| self.scoring.is_none() || Some(crowding(node)) == most);
         self.make_move(old, &nodes, true)

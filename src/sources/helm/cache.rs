@@ -22,7 +22,8 @@ pub struct Key {
 
 impl Key {
     pub fn add(&mut self, part: impl AsRef<[u8]>) {
-        self.hasher.update((part.as_ref().len() as u64).to_le_bytes());
+        self.hasher
+            .update((part.as_ref().len() as u64).to_le_bytes());
         self.hasher.update(part);
     }
 
@@ -32,7 +33,9 @@ impl Key {
         match () {
             () if !metadata.is_file() => Err("it is not a regular file".to_owned()),
             () if self.bytes > MOST_CHART_BYTES => Err(too_large(MOST_CHART_BYTES)),
-            () => fs::read(path).inspect(|bytes| self.add(bytes)).map_err(|error| reason(&error)),
+            () => fs::read(path)
+                .inspect(|bytes| self.add(bytes))
+                .map_err(|error| reason(&error)),
         }
     }
 
@@ -50,32 +53,57 @@ impl Key {
             .sort_by_file_name(Ord::cmp)
             .filter_entry(|entry| entry.file_name() != ".git");
         for entry in walk.build() {
-            let entry = entry.map_err(|_| "it has a broken or looping link, or a folder that cannot be listed")?;
-            let (path, about) = (entry.path(), |problem: &str| format!("{}: {problem}", workspace.show(entry.path())));
+            let entry = entry.map_err(
+                |_| "it has a broken or looping link, or a folder that cannot be listed",
+            )?;
+            let (path, about) = (entry.path(), |problem: &str| {
+                format!("{}: {problem}", workspace.show(entry.path()))
+            });
             if entry.path_is_symlink()
-                && !path.canonicalize().is_ok_and(|real| real.starts_with(chart) || workspace.contains(&real))
+                && !path
+                    .canonicalize()
+                    .is_ok_and(|real| real.starts_with(chart) || workspace.contains(&real))
             {
                 return Err(about("the link leads out of the repository"));
             }
             if !entry.file_type().is_some_and(|kind| kind.is_dir()) {
-                self.add(path.strip_prefix(chart).unwrap_or(path).as_os_str().as_encoded_bytes());
-                self.add_file(path).and_then(|bytes| inspect(path, &bytes)).map_err(|problem| about(&problem))?;
+                self.add(
+                    path.strip_prefix(chart)
+                        .unwrap_or(path)
+                        .as_os_str()
+                        .as_encoded_bytes(),
+                );
+                self.add_file(path)
+                    .and_then(|bytes| inspect(path, &bytes))
+                    .map_err(|problem| about(&problem))?;
             }
         }
         Ok(())
     }
 
     pub fn entry(self) -> Entry {
-        let name: String = self.hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        let name: String = self
+            .hasher
+            .finalize()
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         Entry(folder().map(|folder| folder.join(name)))
     }
 }
 
 fn folder() -> Option<PathBuf> {
     let from = |name: &str, below: &str| {
-        std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute()).map(|path| path.join(below))
+        std::env::var_os(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+            .map(|path| path.join(below))
     };
-    let usual = if cfg!(target_os = "macos") { "Library/Caches/afflint" } else { ".cache/afflint" };
+    let usual = if cfg!(target_os = "macos") {
+        "Library/Caches/afflint"
+    } else {
+        ".cache/afflint"
+    };
     Some(
         from("XDG_CACHE_HOME", "afflint")
             .or_else(|| from("LOCALAPPDATA", "afflint"))
@@ -90,7 +118,10 @@ pub struct Entry(Option<PathBuf>);
 impl Entry {
     /// The output, or helm's reason for refusing.
     pub fn read(&self) -> Option<Result<String, String>> {
-        match fs::read_to_string(self.0.as_ref()?).ok()?.split_once('\n')? {
+        match fs::read_to_string(self.0.as_ref()?)
+            .ok()?
+            .split_once('\n')?
+        {
             ("rendered", text) => Some(Ok(text.to_owned())),
             ("refused", text) => Some(Err(text.to_owned())),
             _ => None,

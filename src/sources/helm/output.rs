@@ -17,22 +17,33 @@ pub const UNKNOWN_NAMESPACE: &str = "afflint-any-namespace";
 pub fn relevant_part(output: &str, kinds: &Kinds) -> String {
     let file = File::rendered("", output);
     let kept = yaml::documents(&file).into_iter().filter(|document| {
-        document
-            .plain_type()
-            .is_none_or(|(version, kind)| kind.ends_with("List") || is_relevant(kinds, group_of(version), kind))
+        document.plain_type().is_none_or(|(version, kind)| {
+            kind.ends_with("List") || is_relevant(kinds, group_of(version), kind)
+        })
     });
-    kept.map(|document| format!("---\n{}\n", document.span.text().trim_end())).collect()
+    kept.map(|document| format!("---\n{}\n", document.span.text().trim_end()))
+        .collect()
 }
 
 /// In a list, or written so that it was not recognised.
 pub fn may_hold_secret(output: &str) -> bool {
     let file = File::rendered("", output);
-    let is_opaque = |document: &yaml::Document| document.plain_type().is_none_or(|(_, kind)| kind.ends_with("List"));
-    yaml::documents(&file).iter().any(|document| is_opaque(document) && document.span.text().contains("Secret"))
+    let is_opaque = |document: &yaml::Document| {
+        document
+            .plain_type()
+            .is_none_or(|(_, kind)| kind.ends_with("List"))
+    };
+    yaml::documents(&file)
+        .iter()
+        .any(|document| is_opaque(document) && document.span.text().contains("Secret"))
 }
 
 /// One file for each document that has a `# Source:` comment, named after its template. Without any, `whole` itself.
-pub fn split_by_source(store: &Store, whole: &Arc<File>, find: &dyn Fn(&str) -> Option<PathBuf>) -> Vec<Arc<File>> {
+pub fn split_by_source(
+    store: &Store,
+    whole: &Arc<File>,
+    find: &dyn Fn(&str) -> Option<PathBuf>,
+) -> Vec<Arc<File>> {
     if !whole.text.contains("# Source: ") {
         return vec![whole.clone()];
     }
@@ -52,11 +63,20 @@ pub fn split_by_source(store: &Store, whole: &Arc<File>, find: &dyn Fn(&str) -> 
                 format!(
                     "{}{}",
                     whole.path.trim_end_matches(CHART_FILE),
-                    source.split_once('/').map_or(CHART_FILE, |(_, below)| below)
+                    source
+                        .split_once('/')
+                        .map_or(CHART_FILE, |(_, below)| below)
                 ),
                 text,
             ),
-            None => File::rendered(if source.is_empty() { &whole.path } else { source }, text),
+            None => File::rendered(
+                if source.is_empty() {
+                    &whole.path
+                } else {
+                    source
+                },
+                text,
+            ),
         }
     });
     parts.collect()
@@ -65,7 +85,12 @@ pub fn split_by_source(store: &Store, whole: &Arc<File>, find: &dyn Fn(&str) -> 
 /// The template that piped output names, if it is in one of the usual places.
 pub fn find_template(store: &Store, source: &str) -> Option<PathBuf> {
     let (cwd, (_, below)) = (&store.request.workspace.cwd, source.split_once('/')?);
-    let places = [cwd.join(source), cwd.join("charts").join(source), cwd.join("helm").join(source), cwd.join(below)];
+    let places = [
+        cwd.join(source),
+        cwd.join("charts").join(source),
+        cwd.join("helm").join(source),
+        cwd.join(below),
+    ];
     places
         .iter()
         .filter_map(|path| path.canonicalize().ok())
@@ -92,7 +117,9 @@ fn forget_stand_in(node: &mut Node) {
     if node.get("namespace").is_some_and(is_own) {
         node.remove("namespace");
     }
-    if matches!(node.items_at(&["namespaces"]), [only] if is_own(only)) && node.get("namespaceSelector").is_none() {
+    if matches!(node.items_at(&["namespaces"]), [only] if is_own(only))
+        && node.get("namespaceSelector").is_none()
+    {
         node.remove("namespaces");
     }
     if let Some(text) = node.as_str() {

@@ -35,24 +35,41 @@ pub struct Renderer<'a> {
 impl<'a> Renderer<'a> {
     pub fn new(store: &'a Store<'a>) -> Result<Renderer<'a>, String> {
         let program = match (store.request.helm, tool::find("helm")) {
-            (HelmMode::Off, _) => Err(Skipped::by_design("", "a Helm chart, and `--helm off` was given")),
-            (HelmMode::Require, None) => return Err("`--helm require` was given, and helm is not installed".to_owned()),
+            (HelmMode::Off, _) => Err(Skipped::by_design(
+                "",
+                "a Helm chart, and `--helm off` was given",
+            )),
+            (HelmMode::Require, None) => {
+                return Err("`--helm require` was given, and helm is not installed".to_owned());
+            }
             (_, found) => found.ok_or(Skipped::gap("", "helm is not installed")),
         };
-        Ok(Renderer { store, program, version: OnceLock::new() })
+        Ok(Renderer {
+            store,
+            program,
+            version: OnceLock::new(),
+        })
     }
 
     /// Starting helm takes as long as reading many files, so callers ask early, beside other work.
     pub fn version(&self) -> Result<&str, String> {
         let ask = || {
-            let program = self.program.as_ref().map_err(|skipped| skipped.reason.clone())?;
+            let program = self
+                .program
+                .as_ref()
+                .map_err(|skipped| skipped.reason.clone())?;
             let empty = tempfile::tempdir().map_err(|error| error.to_string())?;
             let said = tool::run(tool::command(program, empty.path()).args(["version", "--short"]));
-            Ok(String::from_utf8_lossy(&said.map_err(|failure| format!("helm does not run: {}", failure.reason()))?)
-                .trim()
-                .to_owned())
+            Ok(String::from_utf8_lossy(
+                &said.map_err(|failure| format!("helm does not run: {}", failure.reason()))?,
+            )
+            .trim()
+            .to_owned())
         };
-        self.version.get_or_init(ask).as_deref().map_err(Clone::clone)
+        self.version
+            .get_or_init(ask)
+            .as_deref()
+            .map_err(Clone::clone)
     }
 
     pub fn render_all(&self, releases: &[Release]) -> Vec<Draft> {
@@ -79,12 +96,22 @@ impl<'a> Renderer<'a> {
             .value_files
             .iter()
             .map(|file| store.show(file))
-            .chain(release.deployed_by.last().map(|object| object.span.file.path.clone()));
+            .chain(
+                release
+                    .deployed_by
+                    .last()
+                    .map(|object| object.span.file.path.clone()),
+            );
         let name = origins.fold(shown.clone(), |name, origin| format!("{name} + {origin}"));
         let mut draft = Draft::default();
         let rendered = match &self.program {
-            Ok(program) => self.render(program, release).map_err(|reason| Skipped::gap(&name, reason)),
-            Err(skipped) => Err(Skipped { path: shown, ..skipped.clone() }),
+            Ok(program) => self
+                .render(program, release)
+                .map_err(|reason| Skipped::gap(&name, reason)),
+            Err(skipped) => Err(Skipped {
+                path: shown,
+                ..skipped.clone()
+            }),
         };
         match rendered {
             Ok(text) => {
@@ -97,9 +124,16 @@ impl<'a> Renderer<'a> {
                     &File::rendered(store.show(&release.chart.join(CHART_FILE)), text),
                     &template,
                 ) {
-                    draft.add(&Manifest::read(&part, &store.request.config.kinds, false), &name);
+                    draft.add(
+                        &Manifest::read(&part, &store.request.config.kinds, false),
+                        &name,
+                    );
                 }
-                let sources = if draft.objects.is_empty() { Vec::new() } else { values::sources(store, release) };
+                let sources = if draft.objects.is_empty() {
+                    Vec::new()
+                } else {
+                    values::sources(store, release)
+                };
                 for object in &mut draft.objects {
                     output::settle_namespace(&mut object.node, release.namespace.as_deref());
                     values::adopt(store, &mut object.node, &sources);
@@ -110,15 +144,20 @@ impl<'a> Renderer<'a> {
         }
         let source = &mut draft.source;
         (source.name, source.anchor) = (Some(name.into()), release.chart.join(CHART_FILE));
-        (source.cluster, source.deployed_by) = (release.cluster.clone(), release.deployed_by.clone());
+        (source.cluster, source.deployed_by) =
+            (release.cluster.clone(), release.deployed_by.clone());
         draft
     }
 
     fn render(&self, program: &Path, release: &Release) -> Result<String, String> {
         let (workspace, version) = (self.store.request.workspace, self.version()?);
         // A schema can refer to a URL, which helm would fetch. Helm 3.16 learnt to leave schemas alone.
-        let numbers: Vec<u32> =
-            version.trim_start_matches('v').split('.').take(2).filter_map(|part| part.parse().ok()).collect();
+        let numbers: Vec<u32> = version
+            .trim_start_matches('v')
+            .split('.')
+            .take(2)
+            .filter_map(|part| part.parse().ok())
+            .collect();
         let skips_schemas = numbers >= vec![3, 16];
         let inspect = |path: &Path, bytes: &[u8]| {
             let may_fetch = path.extension().is_some_and(|extension| extension == "tgz")
@@ -129,28 +168,43 @@ impl<'a> Renderer<'a> {
                 Ok(())
             }
         };
-        let name =
-            release.name.as_deref().filter(|name| syntax::subdomain(name).is_none() && !name.contains(['$', '{', '<']));
+        let name = release
+            .name
+            .as_deref()
+            .filter(|name| syntax::subdomain(name).is_none() && !name.contains(['$', '{', '<']));
         let mut arguments = vec![
             name.unwrap_or("release").to_owned(),
-            format!("--namespace={}", release.namespace.as_deref().unwrap_or(output::UNKNOWN_NAMESPACE)),
+            format!(
+                "--namespace={}",
+                release
+                    .namespace
+                    .as_deref()
+                    .unwrap_or(output::UNKNOWN_NAMESPACE)
+            ),
             format!("--kube-version={}.0", Version::default()),
             format!("--api-versions={API_VERSIONS}"),
         ];
         arguments.extend(skips_schemas.then(|| "--skip-schema-validation".to_owned()));
 
         let mut key = Key::default();
-        let kinds = self.store.request.config.kinds.0.iter().map(|row| &*row.kind);
+        let kinds = self
+            .store
+            .request
+            .config
+            .kinds
+            .0
+            .iter()
+            .map(|row| &*row.kind);
         [env!("CARGO_PKG_VERSION"), version]
             .into_iter()
             .chain(kinds)
             .chain(arguments.iter().map(String::as_str))
             .for_each(|part| key.add(part));
         key.add_chart(workspace, &release.chart, inspect)?;
-        let from_files = release
-            .value_files
-            .iter()
-            .map(|file| key.add_file(file).map_err(|problem| format!("{}: {problem}", workspace.show(file))));
+        let from_files = release.value_files.iter().map(|file| {
+            key.add_file(file)
+                .map_err(|problem| format!("{}: {problem}", workspace.show(file)))
+        });
         let mut value_sets: Vec<Vec<u8>> = from_files.collect::<Result<_, _>>()?;
         value_sets.extend(
             release
@@ -166,20 +220,32 @@ impl<'a> Renderer<'a> {
 
         let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
         let mut command = tool::command(program, scratch.path());
-        command.arg("template").arg(&arguments[0]).arg(&release.chart).args(&arguments[1..]);
+        command
+            .arg("template")
+            .arg(&arguments[0])
+            .arg(&release.chart)
+            .args(&arguments[1..]);
         // Copies, since helm takes a comma in a path for a separator and a colon for a URL.
         for (index, bytes) in value_sets.iter().enumerate() {
-            std::fs::write(scratch.path().join(format!("{index}.yaml")), bytes).map_err(|error| error.to_string())?;
+            std::fs::write(scratch.path().join(format!("{index}.yaml")), bytes)
+                .map_err(|error| error.to_string())?;
             command.arg(format!("--values={index}.yaml"));
         }
         let result = match tool::run(&mut command) {
-            Ok(bytes) => Ok(output::relevant_part(&String::from_utf8_lossy(&bytes), &self.store.request.config.kinds)),
-            Err(Failure::Refused(reason)) => {
-                Err(format!("helm cannot render it: {}", reason.replace(&*release.chart.to_string_lossy(), ".")))
-            }
+            Ok(bytes) => Ok(output::relevant_part(
+                &String::from_utf8_lossy(&bytes),
+                &self.store.request.config.kinds,
+            )),
+            Err(Failure::Refused(reason)) => Err(format!(
+                "helm cannot render it: {}",
+                reason.replace(&*release.chart.to_string_lossy(), ".")
+            )),
             Err(Failure::Broken(reason)) => return Err(format!("helm did not finish: {reason}")),
         };
-        if !result.as_ref().is_ok_and(|text| output::may_hold_secret(text)) {
+        if !result
+            .as_ref()
+            .is_ok_and(|text| output::may_hold_secret(text))
+        {
             entry.write(&result);
         }
         result
@@ -189,11 +255,15 @@ impl<'a> Renderer<'a> {
 fn has_outside_reference(schema: &[u8]) -> bool {
     fn search(value: &serde_json::Value) -> bool {
         let is_outside = |key: &str, target: &str| {
-            key.ends_with("ref") && !target.starts_with('#') || key == "$schema" && !target.contains("json-schema.org/")
+            key.ends_with("ref") && !target.starts_with('#')
+                || key == "$schema" && !target.contains("json-schema.org/")
         };
         match value {
             serde_json::Value::Object(map) => map.iter().any(|(key, value)| {
-                value.as_str().is_some_and(|target| is_outside(&key.to_lowercase(), target)) || search(value)
+                value
+                    .as_str()
+                    .is_some_and(|target| is_outside(&key.to_lowercase(), target))
+                    || search(value)
             }),
             serde_json::Value::Array(items) => items.iter().any(search),
             _ => false,
@@ -205,7 +275,11 @@ fn has_outside_reference(schema: &[u8]) -> bool {
 fn show_progress(finished: mpsc::Receiver<()>, done: &AtomicUsize, total: usize) {
     let (mut pause, mut was_shown) = (Duration::from_secs(1), false);
     while finished.recv_timeout(pause) == Err(mpsc::RecvTimeoutError::Timeout) {
-        _ = write!(std::io::stderr(), "\rrendering charts: {} of {total}", done.load(Ordering::Relaxed));
+        _ = write!(
+            std::io::stderr(),
+            "\rrendering charts: {} of {total}",
+            done.load(Ordering::Relaxed)
+        );
         (pause, was_shown) = (Duration::from_millis(100), true);
     }
     if was_shown {

@@ -26,7 +26,9 @@ impl Templates {
 
     /// Returns the rendered text, where the template's line does not show it.
     fn move_label(&mut self, workspace: &Workspace, label: &mut Label) -> Option<String> {
-        let Origin::Template(path) = &label.span.file.origin else { return None };
+        let Origin::Template(path) = &label.span.file.origin else {
+            return None;
+        };
         let template = self
             .0
             .entry(path.clone())
@@ -35,10 +37,14 @@ impl Templates {
         let (output, line) = (label.span.file.clone(), label.span.line());
         let found = find_line(&template, &output, line);
         let (text, theirs) = (output.line_text(line).trim(), template.line_text(found));
-        label.span = match theirs.find(label.span.text()).filter(|_| theirs.trim() == text) {
+        label.span = match theirs
+            .find(label.span.text())
+            .filter(|_| theirs.trim() == text)
+        {
             Some(column) => Span::new(
                 &template,
-                template.line_start(found) + column..template.line_start(found) + column + label.span.text().len(),
+                template.line_start(found) + column
+                    ..template.line_start(found) + column + label.span.text().len(),
             ),
             None => Span::of_line(&template, found),
         };
@@ -57,9 +63,15 @@ fn indent_of(line: &str) -> usize {
 
 /// A line with the same key; failing that, one with the key of the nearest parent that has one.
 fn find_line(template: &File, output: &File, line: usize) -> usize {
-    let above: Vec<&str> = (line.saturating_sub(CONTEXT).max(1)..line).map(|at| key_of(output.line_text(at))).collect();
+    let above: Vec<&str> = (line.saturating_sub(CONTEXT).max(1)..line)
+        .map(|at| key_of(output.line_text(at)))
+        .collect();
     let mut indent = usize::MAX;
-    for text in (1..=line).rev().map(|at| output.line_text(at)).filter(|text| !text.trim().is_empty()) {
+    for text in (1..=line)
+        .rev()
+        .map(|at| output.line_text(at))
+        .filter(|text| !text.trim().is_empty())
+    {
         if indent_of(text) >= indent {
             continue;
         }
@@ -75,8 +87,9 @@ fn find_line(template: &File, output: &File, line: usize) -> usize {
                 std::cmp::Reverse(at),
             )
         };
-        if let Some(best) =
-            (1..=template.line_count()).filter(|&at| key_of(template.line_text(at)) == key_of(text)).max_by_key(score)
+        if let Some(best) = (1..=template.line_count())
+            .filter(|&at| key_of(template.line_text(at)) == key_of(text))
+            .max_by_key(score)
         {
             return best;
         }

@@ -23,7 +23,9 @@ const TRACED: [&str; 9] = [
 /// The one that wins first.
 pub fn sources(store: &Store, release: &Release) -> Vec<Node> {
     let defaults = release.chart.join("values.yaml");
-    let files = std::iter::once(&defaults).chain(&release.value_files).filter(|file| file.is_file());
+    let files = std::iter::once(&defaults)
+        .chain(&release.value_files)
+        .filter(|file| file.is_file());
     let trees = files.filter_map(|file| store.trees(file).as_ref().as_ref().ok()?.first().cloned());
     trees.chain(release.inline.iter().cloned()).rev().collect()
 }
@@ -38,7 +40,11 @@ pub fn adopt(store: &Store, object: &mut Node, sources: &[Node]) {
             .inspect(|file| store.note_comments(path, file)),
         _ => None,
     };
-    Tracer { template: template.as_ref().map_or("", |file| &file.text), sources }.visit(object, false);
+    Tracer {
+        template: template.as_ref().map_or("", |file| &file.text),
+        sources,
+    }
+    .visit(object, false);
 }
 
 struct Tracer<'a> {
@@ -48,7 +54,10 @@ struct Tracer<'a> {
 
 impl Tracer<'_> {
     fn visit(&self, node: &mut Node, is_in_block: bool) {
-        node.items_mut().into_iter().flatten().for_each(|item| self.visit(item, is_in_block));
+        node.items_mut()
+            .into_iter()
+            .flatten()
+            .for_each(|item| self.visit(item, is_in_block));
         for entry in node.entries_mut().into_iter().flatten() {
             let name = entry.name();
             let is_block = is_in_block
@@ -77,18 +86,25 @@ impl Tracer<'_> {
     fn scalar(&self, entry: &Entry) -> Option<Entry> {
         let key = TRACED.iter().find(|key| **key == entry.name())?;
         let lines = self.template.lines().filter(|line| {
-            line.trim_start_matches([' ', '-']).strip_prefix(key).is_some_and(|rest| rest.starts_with(':'))
+            line.trim_start_matches([' ', '-'])
+                .strip_prefix(key)
+                .is_some_and(|rest| rest.starts_with(':'))
         });
-        lines.flat_map(|line| line.split(".Values.").skip(1)).find_map(|rest| {
-            let path: Vec<&str> =
-                rest.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).next()?.split('.').collect();
-            let (last, parents) = path.split_last()?;
-            self.sources
-                .iter()
-                .find_map(|values| values.at(parents)?.entry(last))
-                .filter(|found| found.value.same(&entry.value))
-                .cloned()
-        })
+        lines
+            .flat_map(|line| line.split(".Values.").skip(1))
+            .find_map(|rest| {
+                let path: Vec<&str> = rest
+                    .split(|c: char| !c.is_alphanumeric() && !"._".contains(c))
+                    .next()?
+                    .split('.')
+                    .collect();
+                let (last, parents) = path.split_last()?;
+                self.sources
+                    .iter()
+                    .find_map(|values| values.at(parents)?.entry(last))
+                    .filter(|found| found.value.same(&entry.value))
+                    .cloned()
+            })
     }
 
     /// An equal block in the values. Of several, the one that the template names.
@@ -96,9 +112,17 @@ impl Tracer<'_> {
         entry.value.children().next()?;
         self.sources.iter().find_map(|values| {
             let mut found: Vec<(String, &Entry)> = Vec::new();
-            search(values, "", &|other| other.value.same(&entry.value), &mut found);
+            search(
+                values,
+                "",
+                &|other| other.value.same(&entry.value),
+                &mut found,
+            );
             let rank = |(path, other): &(String, &Entry)| {
-                (self.template.contains(&format!(".Values{path}")), other.name() == entry.name())
+                (
+                    self.template.contains(&format!(".Values{path}")),
+                    other.name() == entry.name(),
+                )
             };
             found
                 .iter()
@@ -113,21 +137,47 @@ impl Tracer<'_> {
     fn in_part(&self, entry: &mut Entry) {
         for values in self.sources.iter().rev() {
             let mut found: Vec<(String, &Entry)> = Vec::new();
-            search(values, "", &|other| other.name() == entry.name(), &mut found);
-            if let Some((_, named)) = found.iter().find(|(path, _)| self.template.contains(&format!(".Values{path}"))) {
-                let inside = named.value.as_str().and_then(|_| yaml::embedded(&named.value).ok()?.into_iter().next());
-                entry.value.adopt_places(inside.as_ref().unwrap_or(&named.value));
+            search(
+                values,
+                "",
+                &|other| other.name() == entry.name(),
+                &mut found,
+            );
+            if let Some((_, named)) = found
+                .iter()
+                .find(|(path, _)| self.template.contains(&format!(".Values{path}")))
+            {
+                let inside = named
+                    .value
+                    .as_str()
+                    .and_then(|_| yaml::embedded(&named.value).ok()?.into_iter().next());
+                entry
+                    .value
+                    .adopt_places(inside.as_ref().unwrap_or(&named.value));
             }
         }
     }
 }
 
-fn search<'a>(node: &'a Node, path: &str, test: &dyn Fn(&Entry) -> bool, found: &mut Vec<(String, &'a Entry)>) {
-    for entry in
-        node.entries().iter().filter(|entry| !entry.value.is_scalar() || entry.value.span.text().starts_with('|'))
+fn search<'a>(
+    node: &'a Node,
+    path: &str,
+    test: &dyn Fn(&Entry) -> bool,
+    found: &mut Vec<(String, &'a Entry)>,
+) {
+    for entry in node
+        .entries()
+        .iter()
+        .filter(|entry| !entry.value.is_scalar() || entry.value.span.text().starts_with('|'))
     {
         let path = format!("{path}.{}", entry.name());
-        if test(entry) { found.push((path, entry)) } else { search(&entry.value, &path, test, found) }
+        if test(entry) {
+            found.push((path, entry))
+        } else {
+            search(&entry.value, &path, test, found)
+        }
     }
-    node.items().iter().for_each(|item| search(item, path, test, found));
+    node.items()
+        .iter()
+        .for_each(|item| search(item, path, test, found));
 }

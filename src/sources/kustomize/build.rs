@@ -35,8 +35,18 @@ impl<'a> Build<'a> {
     /// Runs `steps` on an empty build. Most custom resources are not parsed, unless a patch turns out to need them.
     pub fn run(store: &'a Store<'a>, steps: impl Fn(&mut Build<'a>)) -> Build<'a> {
         let attempt = |has_deferred: bool| {
-            let (resources, errors, gaps, unknown, used, operators, needs_deferred, stack, variables, work) =
-                Default::default();
+            let (
+                resources,
+                errors,
+                gaps,
+                unknown,
+                used,
+                operators,
+                needs_deferred,
+                stack,
+                variables,
+                work,
+            ) = Default::default();
             let mut build = Build {
                 store,
                 resources,
@@ -71,16 +81,26 @@ impl<'a> Build<'a> {
             match component {
                 Include::Base(file, named_at) => self.descend(file, named_at),
                 Include::Gap(gap) => self.lose_changes(gap.clone()),
-                Include::File(path) => self.lose_changes(format!("{} is no component", self.store.show(path))),
+                Include::File(path) => {
+                    self.lose_changes(format!("{} is no component", self.store.show(path)))
+                }
             }
         }
         self.transform(own);
         self.stack.pop();
-        let is_variable =
-            |text: &str| text.contains("$(") && self.variables.iter().any(|reference| text.contains(reference));
-        let is_used = |resource: &Resource| unknowns::reads_string(&resource.object.node, &is_variable);
-        if self.stack.is_empty() && !self.variables.is_empty() && self.resources.iter().any(is_used) {
-            self.unknown.get_or_insert("`vars` sets a field that afflint reads".to_owned());
+        let is_variable = |text: &str| {
+            text.contains("$(")
+                && self
+                    .variables
+                    .iter()
+                    .any(|reference| text.contains(reference))
+        };
+        let is_used =
+            |resource: &Resource| unknowns::reads_string(&resource.object.node, &is_variable);
+        if self.stack.is_empty() && !self.variables.is_empty() && self.resources.iter().any(is_used)
+        {
+            self.unknown
+                .get_or_insert("`vars` sets a field that afflint reads".to_owned());
         }
     }
 
@@ -102,18 +122,45 @@ impl<'a> Build<'a> {
         let loaded = self.store.manifest(path);
         let manifest = match &*loaded {
             Ok(manifest) => manifest,
-            Err(reason) => return self.gaps.push(format!("{}: {reason}", self.store.show(path))),
+            Err(reason) => {
+                return self
+                    .gaps
+                    .push(format!("{}: {reason}", self.store.show(path)));
+            }
         };
         self.work += manifest.objects.len() + manifest.deferred.len() + manifest.errors.len() + 1;
         if self.work > limits::KUSTOMIZE_FAN_OUT {
-            let first = manifest.objects.first().map(|object| object.node.span.clone());
+            let first = manifest
+                .objects
+                .first()
+                .map(|object| object.node.span.clone());
             return first.into_iter().for_each(|span| self.refuse_size(&span));
         }
         self.errors.extend_from_slice(&manifest.errors);
-        self.gaps.extend(manifest.is_template.then(|| format!("{} is a template", self.store.show(path))));
-        self.operators.extend(manifest.deferred.iter().map(|(operator, _)| operator.clone()));
-        let deferred = if self.has_deferred { manifest.deferred_objects() } else { &[] };
-        self.resources.extend(manifest.objects.iter().chain(deferred).cloned().map(Resource::new));
+        self.gaps.extend(
+            manifest
+                .is_template
+                .then(|| format!("{} is a template", self.store.show(path))),
+        );
+        self.operators.extend(
+            manifest
+                .deferred
+                .iter()
+                .map(|(operator, _)| operator.clone()),
+        );
+        let deferred = if self.has_deferred {
+            manifest.deferred_objects()
+        } else {
+            &[]
+        };
+        self.resources.extend(
+            manifest
+                .objects
+                .iter()
+                .chain(deferred)
+                .cloned()
+                .map(Resource::new),
+        );
     }
 
     fn descend(&mut self, file: &Path, named_at: &Span) {
@@ -123,13 +170,19 @@ impl<'a> Build<'a> {
             self.refuse_size(named_at);
         } else if self.stack.iter().any(|outer| outer.as_os_str() == file) {
             self.errors.push(
-                Error::new(named_at, format!("the kustomization in {} includes itself: a cycle", shown()))
-                    .help("take this line out of the cycle"),
+                Error::new(
+                    named_at,
+                    format!("the kustomization in {} includes itself: a cycle", shown()),
+                )
+                .help("take this line out of the cycle"),
             );
         } else if self.stack.len() >= limits::KUSTOMIZE_DEPTH {
             self.errors.push(Error::new(
                 named_at,
-                format!("kustomizations nest deeper than the limit of {}", limits::KUSTOMIZE_DEPTH),
+                format!(
+                    "kustomizations nest deeper than the limit of {}",
+                    limits::KUSTOMIZE_DEPTH
+                ),
             ));
         } else {
             self.include(&Kustomization::load(self.store, file));
@@ -141,7 +194,11 @@ impl<'a> Build<'a> {
             "this Kustomize root has more than the limit of {} objects and includes",
             limits::KUSTOMIZE_FAN_OUT
         );
-        if self.errors.last().is_none_or(|last| last.message != message) {
+        if self
+            .errors
+            .last()
+            .is_none_or(|last| last.message != message)
+        {
             self.errors.push(Error::new(span, message));
         }
         self.resources.clear();
@@ -149,7 +206,9 @@ impl<'a> Build<'a> {
 
     fn lose_changes(&mut self, gap: String) {
         self.gaps.push(gap);
-        self.resources.iter_mut().for_each(|resource| resource.object.is_partial = true);
+        self.resources
+            .iter_mut()
+            .for_each(|resource| resource.object.is_partial = true);
     }
 
     fn transform(&mut self, own: &Kustomization) {
@@ -157,20 +216,32 @@ impl<'a> Build<'a> {
             return self.resources.clear();
         }
         let root = &own.root;
-        own.patches.iter().filter(|patch| !patch.is_late).for_each(|patch| self.patch(patch));
+        own.patches
+            .iter()
+            .filter(|patch| !patch.is_late)
+            .for_each(|patch| self.patch(patch));
         names::set_namespace(&mut self.resources, root);
         names::add_affixes(&mut self.resources, root);
         labels::apply(&mut self.resources, root);
-        own.patches.iter().filter(|patch| patch.is_late).for_each(|patch| self.patch(patch));
+        own.patches
+            .iter()
+            .filter(|patch| patch.is_late)
+            .for_each(|patch| self.patch(patch));
         names::set_replicas(&mut self.resources, root);
         names::follow_renames(&mut self.resources);
-        own.lost_changes.iter().for_each(|gap| self.lose_changes(gap.clone()));
+        own.lost_changes
+            .iter()
+            .for_each(|gap| self.lose_changes(gap.clone()));
         self.variables.extend(
-            root.items_at(&["vars"]).iter().filter_map(|variable| Some(format!("$({})", variable.str_at(&["name"])?))),
+            root.items_at(&["vars"])
+                .iter()
+                .filter_map(|variable| Some(format!("$({})", variable.str_at(&["name"])?))),
         );
         if let Some(feature) = &own.unknown {
             self.unknown.get_or_insert(feature.clone());
-            self.resources.iter_mut().for_each(|resource| resource.object.is_partial = true);
+            self.resources
+                .iter_mut()
+                .for_each(|resource| resource.object.is_partial = true);
         }
     }
 
@@ -179,18 +250,21 @@ impl<'a> Build<'a> {
         for document in &patch.documents {
             let mut failed = false;
             self.resources.retain_mut(|resource| {
-                if !patch
-                    .target
-                    .as_ref()
-                    .map_or_else(|| resource.is_named_by(document), |target| target.matches(resource))
-                {
+                if !patch.target.as_ref().map_or_else(
+                    || resource.is_named_by(document),
+                    |target| target.matches(resource),
+                ) {
                     return true;
                 }
                 let before = resource.name();
                 let patched: Option<Node> = match document.is_list() {
                     true => json_patch::apply(&resource.object.node, document.items()),
                     false if document.str_at(&["$patch"]) == Some("delete") => return false,
-                    false => Some(merge::apply(&resource.object.node, document, patch.may_rename)),
+                    false => Some(merge::apply(
+                        &resource.object.node,
+                        document,
+                        patch.may_rename,
+                    )),
                 };
                 match patched {
                     Some(node) => resource.object.node = node,
@@ -199,7 +273,8 @@ impl<'a> Build<'a> {
                 resource.remember(before);
                 true
             });
-            self.gaps.extend(failed.then(|| format!("the patch at {} does not apply", patch.span)));
+            self.gaps
+                .extend(failed.then(|| format!("the patch at {} does not apply", patch.span)));
         }
     }
 }

@@ -13,7 +13,10 @@ pub fn complete(build: &mut Build, file: &Path) {
     let manifest = match render(build, file) {
         Ok(manifest) => manifest,
         Err(reason) => {
-            return build.unknown.iter_mut().for_each(|feature| feature.push_str(&format!(", and {reason}")));
+            return build
+                .unknown
+                .iter_mut()
+                .for_each(|feature| feature.push_str(&format!(", and {reason}")));
         }
     };
     let fallback = feature_line(build, file);
@@ -30,7 +33,8 @@ pub fn complete(build: &mut Build, file: &Path) {
             .max()
             .map(|(_, at)| known.remove(at.0));
         resource.object.node.move_to(&fallback);
-        twin.into_iter().for_each(|twin| resource.object.node.adopt_places(&twin.object.node));
+        twin.into_iter()
+            .for_each(|twin| resource.object.node.adopt_places(&twin.object.node));
         build.resources.push(resource);
     }
     build.unknown = None;
@@ -39,10 +43,17 @@ pub fn complete(build: &mut Build, file: &Path) {
 
 fn render(build: &Build, file: &Path) -> Result<Manifest, String> {
     let store = build.store;
-    let mut kustomizations =
-        build.used.iter().filter(|path| is_kustomization(path)).map(|path| Kustomization::load(store, path));
-    if !build.errors.is_empty() || !kustomizations.all(|own| unknowns::names_only_local_files(store, &own)) {
-        return Err("kustomize is not run on a root with remote, missing or plugin parts".to_owned());
+    let mut kustomizations = build
+        .used
+        .iter()
+        .filter(|path| is_kustomization(path))
+        .map(|path| Kustomization::load(store, path));
+    if !build.errors.is_empty()
+        || !kustomizations.all(|own| unknowns::names_only_local_files(store, &own))
+    {
+        return Err(
+            "kustomize is not run on a root with remote, missing or plugin parts".to_owned(),
+        );
     }
     let programs = [("kustomize", "build"), ("kubectl", "kustomize")];
     let (program, verb) = programs
@@ -53,21 +64,46 @@ fn render(build: &Build, file: &Path) -> Result<Manifest, String> {
     let folder = file.parent().unwrap_or(file);
     let output = tool::run(tool::command(&program, empty.path()).arg(verb).arg(folder));
     let bytes = output.map_err(|failure| {
-        format!("kustomize failed: {}", failure.reason().replace(&*folder.to_string_lossy(), &store.show(folder)))
+        format!(
+            "kustomize failed: {}",
+            failure
+                .reason()
+                .replace(&*folder.to_string_lossy(), &store.show(folder))
+        )
     })?;
-    Ok(Manifest::read(&File::decode(store.show(file), bytes, Origin::Rendered), &store.request.config.kinds, false))
+    Ok(Manifest::read(
+        &File::decode(store.show(file), bytes, Origin::Rendered),
+        &store.request.config.kinds,
+        false,
+    ))
 }
 
 /// Where to point for a value that only kustomize knows. It is rendered, so that no fix edits it.
 fn feature_line(build: &Build, file: &Path) -> Span {
     let all = std::iter::once(file).chain(build.used.iter().filter(|path| is_kustomization(path)));
-    let features = ["replacements", "transformers", "vars", "generators", "configurations"];
+    let features = [
+        "replacements",
+        "transformers",
+        "vars",
+        "generators",
+        "configurations",
+    ];
     let line = |path: &Path| {
-        features
-            .iter()
-            .find_map(|key| Kustomization::load(build.store, path).root.entry(key).map(|entry| entry.key.span.clone()))
+        features.iter().find_map(|key| {
+            Kustomization::load(build.store, path)
+                .root
+                .entry(key)
+                .map(|entry| entry.key.span.clone())
+        })
     };
-    let span =
-        all.into_iter().find_map(line).unwrap_or_else(|| Kustomization::load(build.store, file).root.span.first_line());
-    Span::new(&File::rendered(&span.file.path, &span.file.text), span.range())
+    let span = all.into_iter().find_map(line).unwrap_or_else(|| {
+        Kustomization::load(build.store, file)
+            .root
+            .span
+            .first_line()
+    });
+    Span::new(
+        &File::rendered(&span.file.path, &span.file.text),
+        span.range(),
+    )
 }

@@ -14,15 +14,24 @@ pub fn apply(object: &Node, operations: &[Node]) -> Option<Node> {
     for operation in operations {
         let written = operation.get("path")?;
         let path = pointer(written.as_str()?)?;
-        let given =
-            || operation.entries().iter().find(|entry| entry.name() == "value").map(|entry| entry.value.clone());
+        let given = || {
+            operation
+                .entries()
+                .iter()
+                .find(|entry| entry.name() == "value")
+                .map(|entry| entry.value.clone())
+        };
         let from = || pointer(operation.str_at(&["from"])?);
         let value = match operation.str_at(&["op"])? {
             "add" => given()?,
             "replace" => {
                 // In a map, kustomize replaces what is not there too.
                 let is_in_list = find(&mut node, &path[..path.len() - 1])?.is_list();
-                if is_in_list { remove(&mut node, &path).and(given())? } else { given()? }
+                if is_in_list {
+                    remove(&mut node, &path).and(given())?
+                } else {
+                    given()?
+                }
             }
             "move" => remove(&mut node, &from()?)?,
             "copy" => find(&mut node, &from()?)?.clone(),
@@ -42,7 +51,10 @@ pub fn apply(object: &Node, operations: &[Node]) -> Option<Node> {
         match parent.items_mut() {
             Some(items) if last == "-" => items.push(value),
             Some(items) => items.insert(last.parse().ok().filter(|&at| at <= items.len())?, value),
-            None if is_map => parent.set(Entry { key: Located::new(last.as_str().into(), &written.span), value }),
+            None if is_map => parent.set(Entry {
+                key: Located::new(last.as_str().into(), &written.span),
+                value,
+            }),
             None => return None,
         }
     }
@@ -50,17 +62,31 @@ pub fn apply(object: &Node, operations: &[Node]) -> Option<Node> {
 }
 
 fn measure(node: &Node) -> (usize, usize) {
-    node.children().map(measure).fold((1, 1), |(size, depth), (more, below)| (size + more, depth.max(below + 1)))
+    node.children()
+        .map(measure)
+        .fold((1, 1), |(size, depth), (more, below)| {
+            (size + more, depth.max(below + 1))
+        })
 }
 
 /// Never empty. Like kustomize, it ignores what stands before the first `/`.
 fn pointer(text: &str) -> Option<Vec<String>> {
-    Some(text.split_once('/')?.1.split('/').map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
+    Some(
+        text.split_once('/')?
+            .1
+            .split('/')
+            .map(|step| step.replace("~1", "/").replace("~0", "~"))
+            .collect(),
+    )
 }
 
 fn find<'a>(root: &'a mut Node, path: &[String]) -> Option<&'a mut Node> {
     path.iter().try_fold(root, |node, step| {
-        if node.is_list() { node.items_mut()?.get_mut(step.parse::<usize>().ok()?) } else { node.get_mut(step) }
+        if node.is_list() {
+            node.items_mut()?.get_mut(step.parse::<usize>().ok()?)
+        } else {
+            node.get_mut(step)
+        }
     })
 }
 
@@ -68,7 +94,11 @@ fn remove(root: &mut Node, path: &[String]) -> Option<Node> {
     let (last, parents) = path.split_last()?;
     let parent = find(root, parents)?;
     match parent.items_mut() {
-        Some(items) => last.parse().ok().filter(|&at: &usize| at < items.len()).map(|at| items.remove(at)),
+        Some(items) => last
+            .parse()
+            .ok()
+            .filter(|&at: &usize| at < items.len())
+            .map(|at| items.remove(at)),
         None => parent.remove(last).map(|entry| entry.value),
     }
 }

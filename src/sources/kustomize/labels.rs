@@ -5,8 +5,14 @@ use crate::model::group_of;
 use crate::model::schema::{PREFERRED, REQUIRED};
 use crate::yaml::{Entry, Node};
 
-const WITH_TEMPLATE: [&str; 6] =
-    ["Deployment", "ReplicaSet", "DaemonSet", "StatefulSet", "Job", "ReplicationController"];
+const WITH_TEMPLATE: [&str; 6] = [
+    "Deployment",
+    "ReplicaSet",
+    "DaemonSet",
+    "StatefulSet",
+    "Job",
+    "ReplicationController",
+];
 
 pub fn apply(resources: &mut [Resource], root: &Node) {
     let is_set = |item: &Node, key: &str| item.get(key).is_some_and(Node::is_true);
@@ -30,7 +36,8 @@ pub fn apply(resources: &mut [Resource], root: &Node) {
                     ("version", api_version.rsplit('/').next().unwrap_or("")),
                 ];
                 if actual.iter().all(|(key, actual)| {
-                    spec.str_at(&[key]).is_none_or(|wanted| wanted.is_empty() || wanted == *actual)
+                    spec.str_at(&[key])
+                        .is_none_or(|wanted| wanted.is_empty() || wanted == *actual)
                 }) {
                     let path: Vec<&str> = spec
                         .str_at(&["path"])
@@ -39,44 +46,79 @@ pub fn apply(resources: &mut [Resource], root: &Node) {
                         .map(|step| step.trim_end_matches("[]"))
                         .take(32)
                         .collect();
-                    add(&mut resource.object.node, &path, pairs, is_set(spec, "create"));
+                    add(
+                        &mut resource.object.node,
+                        &path,
+                        pairs,
+                        is_set(spec, "create"),
+                    );
                 }
             }
         }
         add_metadata(resource, "labels", root.entries_at(&["commonLabels"]), true);
         add_to_selectors(resource, root.entries_at(&["commonLabels"]));
-        add_metadata(resource, "annotations", root.entries_at(&["commonAnnotations"]), true);
+        add_metadata(
+            resource,
+            "annotations",
+            root.entries_at(&["commonAnnotations"]),
+            true,
+        );
     }
 }
 
 fn add_metadata(resource: &mut Resource, key: &str, pairs: &[Entry], includes_templates: bool) {
     let holders: &[&[&str]] = match resource.kind() {
-        "CronJob" if includes_templates => {
-            &[&[], &["spec", "jobTemplate"], &["spec", "jobTemplate", "spec", "template"]]
+        "CronJob" if includes_templates => &[
+            &[],
+            &["spec", "jobTemplate"],
+            &["spec", "jobTemplate", "spec", "template"],
+        ],
+        kind if includes_templates && WITH_TEMPLATE.contains(&kind) => {
+            &[&[], &["spec", "template"]]
         }
-        kind if includes_templates && WITH_TEMPLATE.contains(&kind) => &[&[], &["spec", "template"]],
         _ => &[&[]],
     };
     for holder in holders.iter().filter(|_| !pairs.is_empty()) {
-        add(&mut resource.object.node, &[holder, &["metadata", key][..]].concat(), pairs, true);
+        add(
+            &mut resource.object.node,
+            &[holder, &["metadata", key][..]].concat(),
+            pairs,
+            true,
+        );
     }
 }
 
 /// Of affinity and spread selectors, kustomize rewrites only Deployments' and StatefulSets', and only those with `matchLabels`.
 fn add_to_selectors(resource: &mut Resource, pairs: &[Entry]) {
-    let kind = if pairs.is_empty() { String::new() } else { resource.kind().to_owned() };
+    let kind = if pairs.is_empty() {
+        String::new()
+    } else {
+        resource.kind().to_owned()
+    };
     let node = &mut resource.object.node;
     match kind.as_str() {
         "ReplicationController" => add(node, &["spec", "selector"], pairs, true),
         "Deployment" | "StatefulSet" | "ReplicaSet" | "DaemonSet" => {
             add(node, &["spec", "selector", "matchLabels"], pairs, true)
         }
-        "Job" | "PodDisruptionBudget" => add(node, &["spec", "selector", "matchLabels"], pairs, false),
+        "Job" | "PodDisruptionBudget" => {
+            add(node, &["spec", "selector", "matchLabels"], pairs, false)
+        }
         _ => {}
     }
     if matches!(kind.as_str(), "Deployment" | "StatefulSet") {
         let mut rewrite = |term: &[&str]| {
-            add(node, &[&["spec", "template", "spec"], term, &["labelSelector", "matchLabels"]].concat(), pairs, false)
+            add(
+                node,
+                &[
+                    &["spec", "template", "spec"],
+                    term,
+                    &["labelSelector", "matchLabels"],
+                ]
+                .concat(),
+                pairs,
+                false,
+            )
         };
         for pull in ["podAffinity", "podAntiAffinity"] {
             rewrite(&["affinity", pull, REQUIRED]);
@@ -90,16 +132,24 @@ fn add_to_selectors(resource: &mut Resource, pairs: &[Entry]) {
 fn add(node: &mut Node, path: &[&str], pairs: &[Entry], creates: bool) {
     let Some((key, rest)) = path.split_first() else {
         let as_text = |pair: &Entry| Entry {
-            value: Node::string(&pair.value.scalar_text().unwrap_or_default(), &pair.value.span),
+            value: Node::string(
+                &pair.value.scalar_text().unwrap_or_default(),
+                &pair.value.span,
+            ),
             ..pair.clone()
         };
         return pairs.iter().for_each(|pair| node.set(as_text(pair)));
     };
     if let Some(items) = node.items_mut() {
-        return items.iter_mut().for_each(|item| add(item, path, pairs, creates));
+        return items
+            .iter_mut()
+            .for_each(|item| add(item, path, pairs, creates));
     }
     if let Some(first) = pairs.first().filter(|_| creates && node.get(key).is_none()) {
         node.set_at(&[key], Node::map([], &first.key.span));
     }
-    node.get_mut(key).filter(|child| !child.is_null()).into_iter().for_each(|child| add(child, rest, pairs, creates));
+    node.get_mut(key)
+        .filter(|child| !child.is_null())
+        .into_iter()
+        .for_each(|child| add(child, rest, pairs, creates));
 }

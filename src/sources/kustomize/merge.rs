@@ -21,15 +21,26 @@ fn merge_keys(field: &str) -> &'static [&'static str] {
 }
 
 pub fn apply(object: &Node, patch: &Node, may_rename: bool) -> Node {
-    let mut merged = Merger { has_schema: is_builtin_group(api_group(object)) }
-        .merge(Some(object), patch, "")
-        .unwrap_or_else(|| object.clone());
+    let mut merged = Merger {
+        has_schema: is_builtin_group(api_group(object)),
+    }
+    .merge(Some(object), patch, "")
+    .unwrap_or_else(|| object.clone());
     // A patch with a target may carry any identity.
-    let identity: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "namespace"], &["metadata", "name"]];
+    let identity: [&[&str]; 4] = [
+        &["apiVersion"],
+        &["kind"],
+        &["metadata", "namespace"],
+        &["metadata", "name"],
+    ];
     for path in &identity[..if may_rename { 3 } else { 4 }] {
         match object.at(path) {
             Some(own) => merged.set_at(path, own.clone()),
-            None => _ = merged.get_mut("metadata").and_then(|metadata| metadata.remove(path[path.len() - 1])),
+            None => {
+                _ = merged
+                    .get_mut("metadata")
+                    .and_then(|metadata| metadata.remove(path[path.len() - 1]))
+            }
         }
     }
     merged
@@ -59,15 +70,15 @@ impl Merger {
             .filter(|base| base.is_map() && directive(patch) != Some("replace"))
             .cloned()
             .unwrap_or_else(|| Node::map([], &patch.span));
-        for entry in patch
-            .entries()
-            .iter()
-            .filter(|entry| entry.name() != "$patch" && !entry.name().starts_with("$setElementOrder"))
-        {
+        for entry in patch.entries().iter().filter(|entry| {
+            entry.name() != "$patch" && !entry.name().starts_with("$setElementOrder")
+        }) {
             let old = merged.entry(entry.name());
             // The key stays with whichever side still holds the rest of the value.
-            let key =
-                old.filter(|old| old.value.is_map() && entry.value.is_map()).map_or(&entry.key, |old| &old.key).clone();
+            let key = old
+                .filter(|old| old.value.is_map() && entry.value.is_map())
+                .map_or(&entry.key, |old| &old.key)
+                .clone();
             match self.merge(old.map(|old| &old.value), &entry.value, entry.name()) {
                 Some(value) => merged.set(Entry { key, value }),
                 None => _ = merged.remove(entry.name()),
@@ -78,12 +89,18 @@ impl Merger {
 
     /// As in kustomize, the patch's items come first; but in a list with two keys, those that it changes stay in place.
     fn merge_lists(&self, base: Option<&Node>, patch: &Node, field: &str) -> Option<Node> {
-        let keys = if self.has_schema { merge_keys(field) } else { &[] };
+        let keys = if self.has_schema {
+            merge_keys(field)
+        } else {
+            &[]
+        };
         if keys.is_empty() {
             return Some(patch.clone());
         }
-        let (whole, items): (Vec<&Node>, Vec<&Node>) =
-            patch.items().iter().partition(|item| item.entries().len() == 1 && directive(item).is_some());
+        let (whole, items): (Vec<&Node>, Vec<&Node>) = patch
+            .items()
+            .iter()
+            .partition(|item| item.entries().len() == 1 && directive(item).is_some());
         let mut rest: Vec<Node> = match whole.first().and_then(|item| directive(item)) {
             Some("delete") => return None,
             Some("replace") => Vec::new(),
@@ -92,16 +109,27 @@ impl Merger {
         let mut merged: Vec<Node> = Vec::new();
         for item in items {
             let agrees = |other: &Node, key: &str| {
-                other.get(key).zip(item.get(key)).map(|(a, b)| a.scalar_text() == b.scalar_text())
+                other
+                    .get(key)
+                    .zip(item.get(key))
+                    .map(|(a, b)| a.scalar_text() == b.scalar_text())
             };
             let is_same = |other: &Node| {
-                agrees(other, keys[0]) == Some(true) && keys[1..].iter().all(|key| agrees(other, key) != Some(false))
+                agrees(other, keys[0]) == Some(true)
+                    && keys[1..]
+                        .iter()
+                        .all(|key| agrees(other, key) != Some(false))
             };
             match (rest.iter().position(is_same), keys.get(1)) {
                 // kustomize drops an item that leaves out a key which its match has.
-                (Some(at), Some(second)) if agrees(&rest[at], second).is_none() && rest[at].get(second).is_some() => {}
-                (Some(at), Some(_)) => _ = rest.splice(at..=at, self.merge(Some(&rest[at]), item, "")),
-                (at, _) => merged.extend(self.merge(at.map(|at| rest.remove(at)).as_ref(), item, "")),
+                (Some(at), Some(second))
+                    if agrees(&rest[at], second).is_none() && rest[at].get(second).is_some() => {}
+                (Some(at), Some(_)) => {
+                    _ = rest.splice(at..=at, self.merge(Some(&rest[at]), item, ""))
+                }
+                (at, _) => {
+                    merged.extend(self.merge(at.map(|at| rest.remove(at)).as_ref(), item, ""))
+                }
             }
         }
         merged.extend(rest);

@@ -25,11 +25,15 @@ use crate::yaml::Node;
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 pub fn is_kustomization(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| FILE_NAMES.iter().any(|known| name == *known))
+    path.file_name()
+        .is_some_and(|name| FILE_NAMES.iter().any(|known| name == *known))
 }
 
 pub fn file_in(folder: &Path) -> Option<PathBuf> {
-    FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file())
+    FILE_NAMES
+        .iter()
+        .map(|name| folder.join(name))
+        .find(|path| path.is_file())
 }
 
 /// The root whose kustomization file is `file`, with `outer` applied on top as Flux and Argo CD do.
@@ -46,7 +50,11 @@ pub(super) fn draft(store: &Store, file: &Path, outer: Option<&Kustomization>) -
 
 pub(super) fn finish(build: Build, anchor: &Path) -> Draft {
     let name = build.store.show(anchor.parent().unwrap_or(anchor));
-    let gaps = build.gaps.iter().chain(&build.unknown).map(|gap| Skipped::gap(&name, format!("partly checked: {gap}")));
+    let gaps = build
+        .gaps
+        .iter()
+        .chain(&build.unknown)
+        .map(|gap| Skipped::gap(&name, format!("partly checked: {gap}")));
     let mut draft = Draft {
         skipped: gaps.collect(),
         errors: build.errors,
@@ -55,11 +63,19 @@ pub(super) fn finish(build: Build, anchor: &Path) -> Draft {
         ..Draft::default()
     };
     let is_local = |node: &Node| {
-        node.at(&["metadata", "annotations", "config.kubernetes.io/local-config"])
-            .is_some_and(|flag| flag.as_str() != Some("false"))
+        node.at(&[
+            "metadata",
+            "annotations",
+            "config.kubernetes.io/local-config",
+        ])
+        .is_some_and(|flag| flag.as_str() != Some("false"))
     };
-    draft.objects =
-        build.resources.into_iter().map(|resource| resource.object).filter(|object| !is_local(&object.node)).collect();
+    draft.objects = build
+        .resources
+        .into_iter()
+        .map(|resource| resource.object)
+        .filter(|object| !is_local(&object.node))
+        .collect();
     (draft.source.name, draft.source.anchor) = (Some(name.into()), anchor.to_owned());
     draft
 }

@@ -4,29 +4,53 @@ use super::target::Resource;
 use crate::text::Text;
 use crate::yaml::Node;
 
-const SCALED_KINDS: [&str; 4] = ["Deployment", "ReplicationController", "ReplicaSet", "StatefulSet"];
+const SCALED_KINDS: [&str; 4] = [
+    "Deployment",
+    "ReplicationController",
+    "ReplicaSet",
+    "StatefulSet",
+];
 
 pub fn set_namespace(resources: &mut [Resource], root: &Node) {
-    let Some(namespace) = root.get("namespace").filter(|namespace| namespace.as_str() != Some("")) else { return };
+    let Some(namespace) = root
+        .get("namespace")
+        .filter(|namespace| namespace.as_str() != Some(""))
+    else {
+        return;
+    };
     for resource in resources {
         let before = resource.name();
         match resource.kind() {
-            "Namespace" => resource.object.node.set_at(&["metadata", "name"], namespace.clone()),
+            "Namespace" => resource
+                .object
+                .node
+                .set_at(&["metadata", "name"], namespace.clone()),
             _ if resource.is_cluster_scoped() => {}
-            _ => resource.object.node.set_at(&["metadata", "namespace"], namespace.clone()),
+            _ => resource
+                .object
+                .node
+                .set_at(&["metadata", "namespace"], namespace.clone()),
         }
         resource.remember(before);
     }
 }
 
 pub fn add_affixes(resources: &mut [Resource], root: &Node) {
-    let [prefix, suffix] =
-        ["namePrefix", "nameSuffix"].map(|key| root.get(key).and_then(Node::scalar_text).unwrap_or_default());
-    for resource in
-        resources.iter_mut().filter(|resource| prefix.len() + suffix.len() > 0 && resource.kind() != "Namespace")
+    let [prefix, suffix] = ["namePrefix", "nameSuffix"].map(|key| {
+        root.get(key)
+            .and_then(Node::scalar_text)
+            .unwrap_or_default()
+    });
+    for resource in resources
+        .iter_mut()
+        .filter(|resource| prefix.len() + suffix.len() > 0 && resource.kind() != "Namespace")
     {
         let before = resource.name();
-        rename(&mut resource.object.node, &["metadata", "name"], &format!("{prefix}{}{suffix}", before.name));
+        rename(
+            &mut resource.object.node,
+            &["metadata", "name"],
+            &format!("{prefix}{}{suffix}", before.name),
+        );
         resource.remember(before);
     }
 }
@@ -40,42 +64,57 @@ fn rename(object: &mut Node, path: &[&str], name: &str) {
 
 pub fn set_replicas(resources: &mut [Resource], root: &Node) {
     for item in root.items_at(&["replicas"]) {
-        let count = item.get("count").cloned().unwrap_or_else(|| Node::int(0, &item.span));
+        let count = item
+            .get("count")
+            .cloned()
+            .unwrap_or_else(|| Node::int(0, &item.span));
         let is_meant = |resource: &&mut Resource| {
             SCALED_KINDS.contains(&resource.kind())
                 && resource.has_had(|own| Some(&*own.name) == item.str_at(&["name"]))
         };
-        resources
-            .iter_mut()
-            .filter(is_meant)
-            .for_each(|resource| resource.object.node.set_at(&["spec", "replicas"], count.clone()));
+        resources.iter_mut().filter(is_meant).for_each(|resource| {
+            resource
+                .object
+                .node
+                .set_at(&["spec", "replicas"], count.clone())
+        });
     }
 }
 
 pub fn follow_renames(resources: &mut [Resource]) {
     const PRIORITY_CLASS: [&str; 4] = ["spec", "template", "spec", "priorityClassName"];
     const SCALE_TARGET: [&str; 3] = ["spec", "scaleTargetRef", "name"];
-    if resources.iter().all(|resource| resource.earlier_names.is_empty()) {
+    if resources
+        .iter()
+        .all(|resource| resource.earlier_names.is_empty())
+    {
         return;
     }
     for index in 0..resources.len() {
         let (own, node) = (&resources[index], &resources[index].object.node);
         let (path, kind): (&[&str], &str) = match own.kind() {
-            "HorizontalPodAutoscaler" => {
-                (&SCALE_TARGET, node.str_at(&["spec", "scaleTargetRef", "kind"]).unwrap_or(""))
-            }
+            "HorizontalPodAutoscaler" => (
+                &SCALE_TARGET,
+                node.str_at(&["spec", "scaleTargetRef", "kind"])
+                    .unwrap_or(""),
+            ),
             _ => (&PRIORITY_CLASS, "PriorityClass"),
         };
-        let Some(written) = node.str_at(path) else { continue };
+        let Some(written) = node.str_at(path) else {
+            continue;
+        };
         let namespace = own.name().namespace;
         let peers = || {
             resources.iter().filter(|other| {
-                other.kind() == kind && (other.is_cluster_scoped() || other.name().namespace == namespace)
+                other.kind() == kind
+                    && (other.is_cluster_scoped() || other.name().namespace == namespace)
             })
         };
-        let renamed: Option<Text> =
-            peers().find(|other| other.has_had(|name| *name.name == *written)).map(|other| other.name().name);
-        if let Some(name) = renamed.filter(|_| !peers().any(|other| *other.name().name == *written)) {
+        let renamed: Option<Text> = peers()
+            .find(|other| other.has_had(|name| *name.name == *written))
+            .map(|other| other.name().name);
+        if let Some(name) = renamed.filter(|_| !peers().any(|other| *other.name().name == *written))
+        {
             rename(&mut resources[index].object.node, path, &name);
         }
     }

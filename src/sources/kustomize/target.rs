@@ -20,13 +20,23 @@ pub struct Resource {
 }
 
 fn name_of(node: &Node) -> Name {
-    let field = |key: &str| node.at(&["metadata", key]).and_then(Node::scalar_text).filter(|text| !text.is_empty());
-    Name { name: field("name").unwrap_or_default(), namespace: field("namespace").unwrap_or_else(|| "default".into()) }
+    let field = |key: &str| {
+        node.at(&["metadata", key])
+            .and_then(Node::scalar_text)
+            .filter(|text| !text.is_empty())
+    };
+    Name {
+        name: field("name").unwrap_or_default(),
+        namespace: field("namespace").unwrap_or_else(|| "default".into()),
+    }
 }
 
 impl Resource {
     pub fn new(object: Object) -> Resource {
-        Resource { object, earlier_names: Vec::new() }
+        Resource {
+            object,
+            earlier_names: Vec::new(),
+        }
     }
 
     pub fn field(&self, key: &str) -> &str {
@@ -57,12 +67,16 @@ impl Resource {
 
     /// Whether a strategic-merge patch without a target is meant for it.
     pub fn is_named_by(&self, patch: &Node) -> bool {
-        ["kind", "apiVersion"].iter().all(|key| patch.str_at(&[key]) == Some(self.field(key))) && {
-            let wanted = name_of(patch);
-            self.has_had(|own| {
-                own.name == wanted.name && (own.namespace == wanted.namespace || self.is_cluster_scoped())
-            })
-        }
+        ["kind", "apiVersion"]
+            .iter()
+            .all(|key| patch.str_at(&[key]) == Some(self.field(key)))
+            && {
+                let wanted = name_of(patch);
+                self.has_had(|own| {
+                    own.name == wanted.name
+                        && (own.namespace == wanted.namespace || self.is_cluster_scoped())
+                })
+            }
     }
 }
 
@@ -77,7 +91,12 @@ impl Pattern {
         Ok(match target.get(key).and_then(Node::scalar_text) {
             Some(text) if text.contains(['*', '+', '?', '|', '(', '[', '{', '\\', '^', '$']) => {
                 let limit = Regex::config().nfa_size_limit(Some(1 << 20));
-                Pattern::Regex(Regex::builder().configure(limit).build(&format!("^(?:{text})$")).map_err(drop)?)
+                Pattern::Regex(
+                    Regex::builder()
+                        .configure(limit)
+                        .build(&format!("^(?:{text})$"))
+                        .map_err(drop)?,
+                )
             }
             Some(text) if !text.is_empty() => Pattern::Exactly(text),
             _ => Pattern::Any,
@@ -89,7 +108,10 @@ impl Pattern {
             Pattern::Any => true,
             Pattern::Exactly(wanted) => {
                 wanted.len() == text.len()
-                    && wanted.bytes().zip(text.bytes()).all(|(ours, theirs)| ours == theirs || ours == b'.')
+                    && wanted
+                        .bytes()
+                        .zip(text.bytes())
+                        .all(|(ours, theirs)| ours == theirs || ours == b'.')
             }
             Pattern::Regex(regex) => regex.is_match(text),
         }
@@ -111,16 +133,37 @@ impl Clause {
             depth += i32::from(c == '(') - i32::from(c == ')');
             c == ',' && depth == 0
         };
-        text.split(is_separator).map(str::trim).filter(|clause| !clause.is_empty()).map(Clause::read).collect()
+        text.split(is_separator)
+            .map(str::trim)
+            .filter(|clause| !clause.is_empty())
+            .map(Clause::read)
+            .collect()
     }
 
     fn read(text: &str) -> Result<Clause, ()> {
-        let operators = [("!=", true), ("==", false), ("=", false), (" notin", true), (" in ", false), (" in(", false)];
-        let split = operators.iter().find_map(|(operator, is_negated)| Some((text.split_once(operator)?, *is_negated)));
+        let operators = [
+            ("!=", true),
+            ("==", false),
+            ("=", false),
+            (" notin", true),
+            (" in ", false),
+            (" in(", false),
+        ];
+        let split = operators
+            .iter()
+            .find_map(|(operator, is_negated)| Some((text.split_once(operator)?, *is_negated)));
         match split {
             Some(((key, values), is_negated)) => {
-                let values = values.trim().trim_matches(['(', ')']).split(',').map(|value| value.trim().to_owned());
-                Ok(Clause { key: key.trim().to_owned(), values: Some(values.collect()), is_negated })
+                let values = values
+                    .trim()
+                    .trim_matches(['(', ')'])
+                    .split(',')
+                    .map(|value| value.trim().to_owned());
+                Ok(Clause {
+                    key: key.trim().to_owned(),
+                    values: Some(values.collect()),
+                    is_negated,
+                })
             }
             None if text.contains([' ', '<', '>']) => Err(()),
             None => Ok(Clause {
@@ -134,7 +177,9 @@ impl Clause {
     fn matches(&self, map: Option<&Node>) -> bool {
         let actual = map.and_then(|map| map.get(&self.key)?.scalar_text());
         actual.is_some_and(|actual| {
-            self.values.as_ref().is_none_or(|values| values.iter().any(|value| **value == *actual))
+            self.values
+                .as_ref()
+                .is_none_or(|values| values.iter().any(|value| **value == *actual))
         }) != self.is_negated
     }
 }
@@ -165,13 +210,25 @@ impl Target {
         kind.matches(resource.kind())
             && group.matches(group_of(api_version))
             && version.matches(api_version.rsplit('/').next().unwrap_or(""))
-            && self.labels.iter().all(|clause| clause.matches(metadata("labels")))
-            && self.annotations.iter().all(|clause| clause.matches(metadata("annotations")))
+            && self
+                .labels
+                .iter()
+                .all(|clause| clause.matches(metadata("labels")))
+            && self
+                .annotations
+                .iter()
+                .all(|clause| clause.matches(metadata("annotations")))
             && {
                 // Only the first name and the present one count here.
-                let names = [Some(resource.name()), resource.earlier_names.first().cloned()];
+                let names = [
+                    Some(resource.name()),
+                    resource.earlier_names.first().cloned(),
+                ];
                 names.iter().flatten().any(|own| name.matches(&own.name))
-                    && names.iter().flatten().any(|own| namespace.matches(&own.namespace))
+                    && names
+                        .iter()
+                        .flatten()
+                        .any(|own| namespace.matches(&own.namespace))
             }
     }
 }
