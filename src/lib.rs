@@ -5,6 +5,10 @@ mod limits;
 
 mod text;
 
+mod program;
+
+mod files;
+
 mod yaml;
 
 mod finding;

@@ -8,7 +8,8 @@ use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command, value_parser};
 use crate::engine::Options;
 use crate::limits;
 use crate::report::Format;
-use crate::sources::{HelmMode, reason};
+use crate::sources::HelmMode;
+use crate::text::phrase::reason;
 
 fn flag(name: &'static str, help: &'static str) -> Arg {
     Arg::new(name)

@@ -6,13 +6,14 @@ use clap::ArgMatches;
 
 use super::{Outcome, arguments, output};
 use crate::engine::{self, Fatal, Project};
+use crate::files::Workspace;
 use crate::filter::{self, Baseline};
 use crate::finding::{Report, Safety, Severity};
 use crate::fix::{self, Fixed, Planner};
 use crate::limits;
 use crate::report::{self, Format, Style};
-use crate::sources::{Workspace, reason};
 use crate::text::phrase;
+use crate::text::phrase::reason;
 
 pub fn run(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
     let mut project = Project::open(cwd, arguments::options(matches)?)?;

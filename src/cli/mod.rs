@@ -11,10 +11,11 @@ use clap::ArgMatches;
 
 use crate::cluster::{self, Cluster};
 use crate::engine::{self, Fatal, Project};
+use crate::files::Workspace;
 use crate::limits;
 use crate::report;
 use crate::rules::{RULES, Rule};
-use crate::sources::{Workspace, reason};
+use crate::text::phrase::reason;
 use crate::text::{File, Origin};
 
 /// Deep trees and searches recurse.

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use crate::engine::Fatal;
 use crate::report;
-use crate::sources::reason;
+use crate::text::phrase::reason;
 
 pub fn has_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal()

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use super::{Fatal, Options};
 use crate::cluster::Cluster;
 use crate::config::{self, ClusterSpec, Config, Globs};
+use crate::files::Workspace;
+use crate::files::repository_of;
 use crate::limits;
 use crate::rules::Rule;
-use crate::sources::{self, Gathered, Request, Workspace, repository_of};
+use crate::sources::{self, Gathered, Request};
 use crate::text::{File, Located, phrase};
 use crate::yaml::Error;
 

@@ -7,10 +7,13 @@ use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::{Fatal, Options, Project, lint};
+use crate::files::repository_of;
 use crate::filter::Baseline;
 use crate::limits;
+use crate::program;
 use crate::sources::helm::CHART_FILE;
-use crate::sources::{is_manifest_name, kustomize, reason, repository_of, tool};
+use crate::sources::{is_manifest_name, kustomize};
+use crate::text::phrase::reason;
 
 pub fn known_at(project: &Project, reference: &str) -> Result<Baseline, Fatal> {
     let workspace = &project.workspace;
@@ -20,7 +23,7 @@ pub fn known_at(project: &Project, reference: &str) -> Result<Baseline, Fatal> {
         .and_then(|path| repository_of(path))
         .ok_or("`--since` needs paths in a git repository".to_owned())?;
     let git = Git {
-        program: tool::find("git")
+        program: program::find("git")
             .ok_or("`--since` needs git, which is not installed".to_owned())?,
         root,
     };

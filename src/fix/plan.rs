@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::edit::{self, Edit};
 use super::locate::Place;
+use crate::files::Workspace;
 use crate::finding::{Change, Fix};
-use crate::sources::Workspace;
 use crate::text::{File, Located, Span};
 use crate::yaml::{self, Document, Entry, Tree};
 

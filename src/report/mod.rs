@@ -17,8 +17,8 @@ pub use escape::line as escape;
 pub use pretty::fatal;
 pub use summary::summary;
 
+use crate::files::Workspace;
 use crate::finding::{Finding, Report, Safety};
-use crate::sources::Workspace;
 use crate::text::phrase;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{escape, explanation, gitlab};
+use crate::files::Workspace;
 use crate::finding::{Finding, Report};
 use crate::fix::{Edit, Planner};
 use crate::rules::{RULES, Rule};
-use crate::sources::Workspace;
 use crate::text::Span;
 
 pub fn render(report: &Report, workspace: &Workspace) -> String {

@@ -5,9 +5,9 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::manifest::{Manifest, Object};
-use super::paths::Paths;
 use super::store::Store;
 use super::{Gathered, Source};
+use crate::files::Paths;
 use crate::finding::Skipped;
 use crate::model::{Contents, OperatorObject};
 use crate::yaml::Error;

@@ -6,9 +6,10 @@ use rayon::prelude::*;
 
 use super::draft::Draft;
 use super::manifest::Manifest;
-use super::paths::Paths;
 use super::store::Store;
-use super::{Gathered, Request, gitops, helm, kustomize, walk, workspace};
+use super::{Gathered, Request, gitops, helm, kustomize, walk};
+use crate::files::Paths;
+use crate::files::workspace;
 use crate::limits;
 use crate::text::{File, Origin, Span};
 use crate::yaml::Error;

@@ -6,21 +6,18 @@ mod gitops;
 pub mod helm;
 pub mod kustomize;
 mod manifest;
-mod paths;
 pub mod sets;
 mod store;
-pub mod tool;
 mod walk;
-mod workspace;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use gather::gather;
 pub use walk::is_manifest_name;
-pub use workspace::{Workspace, reason, repository_of};
 
 use crate::config::{Config, Globs};
+use crate::files::Workspace;
 use crate::finding::{Finding, Skipped};
 use crate::model::Contents;
 use crate::text::{File, Located, Text};

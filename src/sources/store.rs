@@ -5,10 +5,11 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::Request;
 use super::kustomize::Kustomization;
 use super::manifest::{self, Manifest};
-use super::paths::Paths;
-use super::{Request, workspace};
+use crate::files::Paths;
+use crate::files::workspace;
 use crate::limits;
 use crate::text::{File, Span};
 use crate::yaml::{self, Error, Node};

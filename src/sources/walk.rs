@@ -5,8 +5,9 @@ use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
-use super::paths::Paths;
-use super::{Request, kustomize, workspace};
+use super::{Request, kustomize};
+use crate::files::Paths;
+use crate::files::workspace;
 use crate::finding::Skipped;
 
 #[derive(Default)]
@@ -126,7 +127,10 @@ fn unlisted(request: &Request, error: &ignore::Error) -> Option<Seen> {
     match error {
         ignore::Error::WithDepth { err, .. } => unlisted(request, err),
         ignore::Error::WithPath { path, err } => {
-            let reason = format!("cannot be listed: {}", workspace::reason(err.io_error()?));
+            let reason = format!(
+                "cannot be listed: {}",
+                crate::text::phrase::reason(err.io_error()?)
+            );
             Some(Seen::Skipped(Skipped::gap(
                 request.workspace.show(path),
                 reason,

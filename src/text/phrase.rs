@@ -65,3 +65,13 @@ pub fn suggest(word: &str, candidates: &[&str]) -> String {
         None => format!("use one of: {}", candidates.join(", ")),
     }
 }
+
+/// Without the "(os error 2)".
+pub fn reason(error: &std::io::Error) -> String {
+    error
+        .to_string()
+        .split(" (os error")
+        .next()
+        .unwrap_or_default()
+        .to_lowercase()
+}

@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
+use crate::files::Workspace;
+use crate::files::workspace::too_large;
 use crate::limits;
-use crate::sources::workspace::{Workspace, reason, too_large};
+use crate::text::phrase::reason;
 
 /// Entries that were written this long ago are deleted at the next write.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);

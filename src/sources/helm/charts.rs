@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::Release;
-use crate::sources::paths::Paths;
+use crate::files::Paths;
+use crate::files::repository_of;
 use crate::sources::store::Store;
-use crate::sources::workspace::repository_of;
 
 pub const CHART_FILE: &str = "Chart.yaml";
 

@@ -14,11 +14,11 @@ use super::{Release, output, values};
 use crate::cluster::Version;
 use crate::finding::Skipped;
 use crate::model::syntax;
+use crate::program::{self, Failure};
 use crate::sources::HelmMode;
 use crate::sources::draft::Draft;
 use crate::sources::manifest::Manifest;
 use crate::sources::store::Store;
-use crate::sources::tool::{self, Failure};
 use crate::text::File;
 
 /// Charts ask for these to choose between an old API version and the current one.
@@ -34,7 +34,7 @@ pub struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     pub fn new(store: &'a Store<'a>) -> Result<Renderer<'a>, String> {
-        let program = match (store.request.helm, tool::find("helm")) {
+        let program = match (store.request.helm, program::find("helm")) {
             (HelmMode::Off, _) => Err(Skipped::by_design(
                 "",
                 "a Helm chart, and `--helm off` was given",
@@ -59,7 +59,8 @@ impl<'a> Renderer<'a> {
                 .as_ref()
                 .map_err(|skipped| skipped.reason.clone())?;
             let empty = tempfile::tempdir().map_err(|error| error.to_string())?;
-            let said = tool::run(tool::command(program, empty.path()).args(["version", "--short"]));
+            let said =
+                program::run(program::command(program, empty.path()).args(["version", "--short"]));
             Ok(String::from_utf8_lossy(
                 &said.map_err(|failure| format!("helm does not run: {}", failure.reason()))?,
             )
@@ -219,7 +220,7 @@ impl<'a> Renderer<'a> {
         }
 
         let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
-        let mut command = tool::command(program, scratch.path());
+        let mut command = program::command(program, scratch.path());
         command
             .arg("template")
             .arg(&arguments[0])
@@ -231,7 +232,7 @@ impl<'a> Renderer<'a> {
                 .map_err(|error| error.to_string())?;
             command.arg(format!("--values={index}.yaml"));
         }
-        let result = match tool::run(&mut command) {
+        let result = match program::run(&mut command) {
             Ok(bytes) => Ok(output::relevant_part(
                 &String::from_utf8_lossy(&bytes),
                 &self.store.request.config.kinds,

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::files::Workspace;
 use crate::finding::{Finding, Label};
 use crate::limits;
-use crate::sources::Workspace;
 use crate::text::{File, Origin, Span, phrase};
 
 /// Lines above a candidate that are compared, to tell equal lines apart.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::target::Resource;
 use super::{Build, Kustomization, is_kustomization, unknowns};
+use crate::program;
 use crate::sources::manifest::Manifest;
-use crate::sources::tool;
 use crate::text::{File, Origin, Span};
 
 /// Replaces the resources of `build` with kustomize's, or adds to its gap why that could not be done.
@@ -58,11 +58,15 @@ fn render(build: &Build, file: &Path) -> Result<Manifest, String> {
     let programs = [("kustomize", "build"), ("kubectl", "kustomize")];
     let (program, verb) = programs
         .iter()
-        .find_map(|(name, verb)| Some((tool::find(name)?, verb)))
+        .find_map(|(name, verb)| Some((program::find(name)?, verb)))
         .ok_or("neither kustomize nor kubectl is installed")?;
     let empty = tempfile::tempdir().map_err(|error| error.to_string())?;
     let folder = file.parent().unwrap_or(file);
-    let output = tool::run(tool::command(&program, empty.path()).arg(verb).arg(folder));
+    let output = program::run(
+        program::command(&program, empty.path())
+            .arg(verb)
+            .arg(folder),
+    );
     let bytes = output.map_err(|failure| {
         format!(
             "kustomize failed: {}",

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::target::Target;
 use super::{file_in, unknowns};
+use crate::files::repository_of;
 use crate::sources::manifest::{has_directives, mentions_scheduling};
 use crate::sources::store::Store;
-use crate::sources::workspace::repository_of;
 use crate::text::{File, Span, phrase};
 use crate::yaml::{self, Error, Node};
 

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Include, Kustomization, file_in, is_kustomization};
+use crate::files::Paths;
+use crate::files::Workspace;
+use crate::files::repository_of;
 use crate::finding::Skipped;
 use crate::sources::draft::Draft;
-use crate::sources::paths::Paths;
 use crate::sources::store::Store;
 use crate::sources::walk;
-use crate::sources::workspace::{Workspace, repository_of};
 
 pub struct Roots {
     /// Their kustomization files.

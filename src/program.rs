@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::workspace::reason;
 use crate::limits;
 use crate::text::phrase;
+use crate::text::phrase::reason;
 
 pub enum Failure {
     /// The program ran and said no, as it would again.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use crate::text::phrase::reason;
 use crate::text::{File, Origin};
 
 /// All its paths are absolute, with links resolved.
@@ -213,14 +214,4 @@ impl Workspace {
 
 pub fn too_large(limit: u64) -> String {
     format!("it is larger than the limit of {} MB", limit >> 20)
-}
-
-/// Without the "(os error 2)".
-pub fn reason(error: &io::Error) -> String {
-    error
-        .to_string()
-        .split(" (os error")
-        .next()
-        .unwrap_or_default()
-        .to_lowercase()
 }
