@@ -32,6 +32,7 @@ fn project(names: &[&str], bytes: &[u8], options: Options) -> Option<Project> {
         fs::write(FOLDER.join(name), content).unwrap();
     }
     Project::open(
+        std::sync::Arc::new(crate::files::Disk),
         &FOLDER,
         Options {
             paths: vec![".".into()],
@@ -66,7 +67,12 @@ pub fn tree(bytes: &[u8]) {
         document.plain_type();
         match document.parse_with_placeholders() {
             Ok(parsed) => {
-                model::Contents::default().add(&parsed.tree.root, &model::Kinds::default(), false)
+                _ = model::Contents::of(
+                    &parsed.tree.root,
+                    model::Form::Whole,
+                    None,
+                    &model::Kinds::default(),
+                )
             }
             Err(error) => _ = report::fatal(error.into(), false),
         }

@@ -14,3 +14,21 @@ pub const TOOL_SECONDS: u64 = 30;
 /// Pods and nodes in one search. Past these, only counting decides.
 pub const SEARCHED_PODS: u64 = 1_500;
 pub const SEARCHED_NODES: usize = 2_000;
+/// Links that one path may lead through.
+pub const MAX_LINKS: usize = 40;
+/// Units that declare each other, in one chain.
+pub const MAX_CHAIN: usize = 16;
+/// Units that other units declare, in one run.
+pub const MAX_DECLARED_UNITS: usize = 20_000;
+/// Sets of parameters that one generator of an ApplicationSet makes.
+pub const MAX_GENERATED: usize = 2_000;
+/// The files of a chart, with its dependencies.
+pub const MAX_CHART_BYTES: u64 = 256 << 20;
+/// Charts that depend on each other, in one chain.
+pub const MAX_CHART_DEPTH: usize = 16;
+/// One string after substitution or templating.
+pub const MAX_EXPANDED_BYTES: usize = 1 << 20;
+/// Actions and function calls in one run of a template.
+pub const MAX_TEMPLATE_STEPS: usize = 100_000;
+/// Nesting in a template, a substitution or a `--set` key.
+pub const MAX_EXPRESSION_DEPTH: usize = 30;

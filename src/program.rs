@@ -7,8 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::limits;
-use crate::text::phrase;
-use crate::text::phrase::reason;
+use crate::text::phrase::{self, reason};
 
 pub enum Failure {
     /// The program ran and said no, as it would again.
@@ -91,10 +90,9 @@ pub fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
         return contents(&mut output).map_err(broken);
     }
     let said = String::from_utf8_lossy(&contents(&mut errors).map_err(broken)?).into_owned();
-    let from_error = said
-        .find("Error:")
-        .or(said.find("error:"))
-        .map_or(said.as_str(), |at| &said[at + 6..]);
+    // These programs refuse with exit code 1 and a line that says so. Anything else is a crash.
+    let error_at = said.find("Error:").or(said.find("error:"));
+    let from_error = error_at.map_or("", |at| &said[at + "Error:".len()..]);
     let lines = from_error
         .lines()
         .map(str::trim)
@@ -107,11 +105,13 @@ pub fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
         .chars()
         .take(300)
         .collect();
-    Err(if status.code().is_some() && !text.is_empty() {
-        Failure::Refused(text)
-    } else {
-        Failure::Broken(status.to_string())
-    })
+    Err(
+        if status.code() == Some(1) && error_at.is_some() && !text.is_empty() {
+            Failure::Refused(text)
+        } else {
+            Failure::Broken(status.to_string())
+        },
+    )
 }
 
 fn contents(file: &mut fs::File) -> std::io::Result<Vec<u8>> {

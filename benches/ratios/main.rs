@@ -1,8 +1,10 @@
-//! `cargo bench [-- FOLDER]` prints the ratios of docs/performance.md. Needs hyperfine, rg, GNU time, kustomize and helm.
+//! `cargo bench [-- FOLDER]` prints the ratios of docs/performance.md, and `cargo bench -- --charts FOLDER VALUES` those
+//! on charts. Needs hyperfine, rg, GNU time, kustomize and helm.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+mod charts;
 mod generate;
 
 use std::fs;
@@ -58,7 +60,7 @@ fn alone(arguments: &str) -> String {
 
 fn row(work: &str, [ours, theirs]: [f64; 2], target: &str) {
     println!(
-        "| {work} | {:.0} ms / {:.0} ms | {:.1} | {target} |",
+        "| {work} | {:.0} ms / {:.0} ms | {:.2} | {target} |",
         ours * 1000.0,
         theirs * 1000.0,
         ours / theirs
@@ -191,6 +193,13 @@ fn main() {
     // `cargo test --all-targets` runs this too, without `--bench`.
     if arguments.iter().any(|argument| argument == "--bench") {
         println!("| Work | Times | Ratio | Target |\n|---|---|---|---|");
+        if let Some([_, folder, values]) = arguments.windows(3).find(|words| words[0] == "--charts")
+        {
+            for (work, times, target) in charts::rows(Repo::copy_of(Path::new(folder)), values) {
+                row(&work, times, target);
+            }
+            return;
+        }
         scaling();
         repository(
             arguments

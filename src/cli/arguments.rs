@@ -102,8 +102,13 @@ pub fn command() -> Command {
         .default_value("warning"),
         flag(
             "strict",
-            "Also exit 1 if a source could not be fully checked",
+            "Also exit 1 if a unit was not seen in full, or a workload not decided",
         ),
+        flag(
+            "list",
+            "Print what is deployed, by environment, and how much of it afflint sees",
+        )
+        .conflicts_with_all(["fixing", "write-baseline"]),
         flag("fix", "Apply the safe fixes"),
         flag("unsafe-fixes", "Also apply the fixes that change behaviour").requires("fixing"),
         flag("diff", "Print the fixes as a patch, and write nothing"),
@@ -124,6 +129,11 @@ pub fn command() -> Command {
         flag(
             "internal-dump",
             "Print the workloads as they were evaluated",
+        )
+        .hide(true),
+        flag(
+            "internal-units",
+            "Print each unit's objects as they were rendered",
         )
         .hide(true),
     ];

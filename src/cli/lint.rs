@@ -1,41 +1,50 @@
 //! The main command: lint, and perhaps fix or record.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::ArgMatches;
 
-use super::{Outcome, arguments, output};
+use super::arguments;
+use super::known::{Known, rebase};
+use super::output::{self, Outcome};
 use crate::engine::{self, Fatal, Project};
-use crate::files::Workspace;
-use crate::filter::{self, Baseline};
+use crate::files::{Disk, Workspace};
+use crate::filter::Baseline;
 use crate::finding::{Report, Safety, Severity};
 use crate::fix::{self, Fixed, Planner};
-use crate::limits;
 use crate::report::{self, Format, Style};
-use crate::text::phrase;
-use crate::text::phrase::reason;
+use crate::sources;
+use crate::text::phrase::{self, reason};
 
 pub fn run(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
-    let mut project = Project::open(cwd, arguments::options(matches)?)?;
+    let mut project = Project::open(Arc::new(Disk), cwd, arguments::options(matches)?)?;
+    let reports = arguments::many::<(Format, PathBuf)>(matches, "report");
+    for path in reports
+        .iter()
+        .map(|(_, path)| path)
+        .chain(matches.get_one("write-baseline"))
+    {
+        project.workspace.check_writable(path)?;
+    }
     if matches.get_flag("internal-dump") {
         return output::print(&report::dump(&project.gather()?)).map(|()| Outcome::Clean);
     }
-    let known = Known::load(&project, matches)?;
+    if matches.get_flag("internal-units") {
+        let units = sources::render(project.request())?;
+        return output::print(&report::dump_units(&units)).map(|()| Outcome::Clean);
+    }
+    if matches.get_flag("list") {
+        return list(&project, matches);
+    }
+    let known = if matches.get_flag("fix") || matches.get_flag("diff") {
+        Some(Known::load(&project, matches)?)
+    } else {
+        None
+    };
     let mut fixed = 0;
-    if matches.get_flag("fix") || matches.get_flag("diff") {
-        let most = if matches.get_flag("unsafe-fixes") {
-            Safety::Unsafe
-        } else {
-            Safety::Safe
-        };
-        let outcome = fix::fix_in_memory(&mut project, most, &|project| {
-            Ok(known.new_in(project)?.findings)
-        })?;
-        outcome
-            .withheld
-            .iter()
-            .for_each(|id| output::note(&format!("did not fix {id}: that would give it an error")));
-        let files = outcome.files;
+    if let Some(known) = &known {
+        let files = fix_in_memory(&mut project, known, matches)?;
         if matches.get_flag("diff") {
             return print_patch(&files);
         }
@@ -44,23 +53,24 @@ pub fn run(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
     if let Some(given) = matches.get_one::<PathBuf>("write-baseline") {
         return write_baseline(&project, &cwd.join(given));
     }
-    let mut report = known.new_in(&project)?;
+    // With `--since`, the base is linted while this run waits for helm.
+    let (report, known) = rayon::join(
+        || engine::lint(&project),
+        || known.map_or_else(|| Known::load(&project, matches), Ok),
+    );
+    let mut report = known?.remove_from(report?, &project);
     report.summary.fixed = fixed;
     let mut planner = Planner::new(&project.workspace);
     report
         .findings
         .iter_mut()
         .for_each(|finding| _ = finding.fix.take_if(|fix| planner.plan(fix).is_none()));
-    print_report(&report, &project.workspace, matches)?;
 
     let threshold = matches
         .get_one::<String>("fail-on")
         .and_then(|name| Severity::from_name(name));
-    let has_gaps =
-        matches.get_flag("strict") && report.summary.skipped.iter().any(|skipped| skipped.is_gap);
-    if has_gaps {
-        output::note("`--strict`: some sources could not be fully checked");
-    }
+    let has_gaps = matches.get_flag("strict") && !report.summary.is_complete();
+    print_report(&report, &project.workspace, matches, has_gaps)?;
     let has_failed = has_gaps
         || report
             .findings
@@ -73,63 +83,37 @@ pub fn run(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
     })
 }
 
-/// Baselines, each with the folder that its paths start from.
-struct Known(Vec<(Baseline, PathBuf)>);
-
-impl Known {
-    fn load(project: &Project, matches: &ArgMatches) -> Result<Known, Fatal> {
-        let (workspace, mut all) = (&project.workspace, Vec::new());
-        if let Some(given) = matches.get_one::<PathBuf>("baseline") {
-            let path = workspace.locate(given)?;
-            let file = workspace
-                .read_whole(&path, limits::FILE_BYTES)
-                .map_err(|why| format!("cannot read {}: {why}", given.display()))?;
-            all.push((
-                Baseline::read(&file)?,
-                path.parent().unwrap_or(&path).to_owned(),
-            ));
-        }
-        if let Some(reference) = matches.get_one::<String>("since") {
-            all.push((engine::known_at(project, reference)?, workspace.cwd.clone()));
-        }
-        Ok(Known(all))
+fn fix_in_memory(
+    project: &mut Project,
+    known: &Known,
+    matches: &ArgMatches,
+) -> Result<Vec<Fixed>, Fatal> {
+    let most = if matches.get_flag("unsafe-fixes") {
+        Safety::Unsafe
+    } else {
+        Safety::Safe
+    };
+    let new_findings =
+        |project: &Project| Ok(known.remove_from(engine::lint(project)?, project).findings);
+    let outcome = fix::fix_in_memory(project, most, &new_findings)?;
+    for id in &outcome.withheld {
+        output::note(&format!("did not fix {id}: that would give it an error"));
     }
-
-    fn new_in(&self, project: &Project) -> Result<Report, Fatal> {
-        let mut report = engine::lint(project)?;
-        for (baseline, folder) in &self.0 {
-            let rebase = rebase(&project.workspace, folder);
-            report.summary.known += baseline.remove_from(&mut report.findings, &rebase, &|path| {
-                !folder.join(path).exists()
-            });
-        }
-        Ok(Report {
-            findings: filter::merge_overlays(report.findings),
-            ..report
-        })
-    }
+    Ok(outcome.files)
 }
 
-/// Turns a path as findings show it into one relative to `folder`.
-fn rebase(workspace: &Workspace, folder: &Path) -> impl Fn(&str) -> String + use<> {
-    let (cwd, from_folder) = (
-        workspace.cwd.clone(),
-        Workspace {
-            cwd: folder.to_owned(),
-            ..workspace.clone()
-        },
-    );
-    move |shown| {
-        let mut path = cwd.clone();
-        Path::new(shown).components().for_each(|step| {
-            if step == Component::ParentDir {
-                _ = path.pop()
-            } else {
-                path.push(step)
-            }
-        });
-        from_folder.show(&path)
+fn list(project: &Project, matches: &ArgMatches) -> Result<Outcome, Fatal> {
+    let units = project.gather()?.units(&project.workspace);
+    if matches
+        .get_one::<String>("format")
+        .is_some_and(|format| format == "json")
+    {
+        output::print(&report::list::json(&units))?;
+    } else {
+        output::print(&report::list::table(&units, matches.get_flag("verbose")))?;
+        output::note(&report::coverage(&units));
     }
+    Ok(Outcome::Clean)
 }
 
 fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> String {
@@ -195,7 +179,12 @@ fn print_patch(files: &[Fixed]) -> Result<Outcome, Fatal> {
     })
 }
 
-fn print_report(report: &Report, workspace: &Workspace, matches: &ArgMatches) -> Result<(), Fatal> {
+fn print_report(
+    report: &Report,
+    workspace: &Workspace,
+    matches: &ArgMatches,
+    fails_strict: bool,
+) -> Result<(), Fatal> {
     let format = matches
         .get_one::<String>("format")
         .and_then(|name| Format::from_name(name))
@@ -220,6 +209,9 @@ fn print_report(report: &Report, workspace: &Workspace, matches: &ArgMatches) ->
         },
         workspace,
     ))?;
+    if fails_strict {
+        output::note("`--strict` fails the run, since not everything was seen and decided");
+    }
     if !matches!(format, Format::Json | Format::Markdown) {
         report::summary(report, plain.is_verbose)
             .iter()

@@ -1,17 +1,20 @@
 //! Arguments and exit codes.
 
 mod arguments;
+mod known;
 mod lint;
 mod output;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::ArgMatches;
 
+use self::output::Outcome;
 use crate::cluster::{self, Cluster};
 use crate::engine::{self, Fatal, Project};
-use crate::files::Workspace;
+use crate::files::{Disk, Workspace};
 use crate::limits;
 use crate::report;
 use crate::rules::{RULES, Rule};
@@ -22,12 +25,6 @@ use crate::text::{File, Origin};
 const STACK_BYTES: usize = 16 << 20;
 /// More threads gain nothing, and each reserves memory.
 const MOST_THREADS: usize = 8;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Outcome {
-    Clean,
-    Failed,
-}
 
 /// Runs the `afflint` command with this process's arguments, and returns its exit code.
 pub fn run() -> ExitCode {
@@ -67,8 +64,11 @@ fn dispatch(matches: &ArgMatches) -> Result<Outcome, Fatal> {
     match matches.subcommand() {
         Some(("explain", own)) => explain(own.get_one::<String>("rule"))?,
         Some(("place", own)) => {
-            let (placements, skipped) =
-                engine::place(&Project::open(&cwd, arguments::options(own)?)?)?;
+            let (placements, skipped) = engine::place(&Project::open(
+                Arc::new(Disk),
+                &cwd,
+                arguments::options(own)?,
+            )?)?;
             skipped
                 .iter()
                 .for_each(|one| output::note(&format!("skipped {}: {}", one.path, one.reason)));
@@ -115,7 +115,7 @@ fn explain(id: Option<&String>) -> Result<(), Fatal> {
 }
 
 fn shape(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
-    let workspace = Workspace::new(cwd, &[])?;
+    let workspace = Workspace::new(Arc::new(Disk), cwd, &[])?;
     let read = |given: &PathBuf| -> Result<Cluster, Fatal> {
         let file = match given.as_os_str() == "-" {
             true => File::decode(

@@ -6,6 +6,13 @@ use crate::engine::Fatal;
 use crate::report;
 use crate::text::phrase::reason;
 
+/// How a command ends, if it could do its job.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Clean,
+    Failed,
+}
+
 pub fn has_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal()
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::group::one_of;
 use super::{Cluster, NodeGroup, NodeName, Size, Unlisted, Version};
 use crate::limits;
-use crate::model::{Contents, Kinds, Label, Replicas, Taint, Workload, keys, quantity, syntax};
+use crate::model::{
+    Contents, Form, Kinds, Label, Replicas, Taint, Workload, keys, quantity, syntax,
+};
 use crate::text::{Text, phrase};
 use crate::yaml::{Error, Node, strict};
 
@@ -261,8 +263,7 @@ fn elsewhere(node: &Node) -> Result<Vec<Arc<Workload>>, Error> {
         span,
     );
     object.set_at(&["spec", "template", "spec"], spec);
-    let mut contents = Contents::default();
-    contents.add(&object, &Kinds::default(), false);
+    let mut contents = Contents::of(&object, Form::Whole, None, &Kinds::default());
     for workload in contents.workloads.iter_mut().filter(|_| !is_everywhere) {
         Arc::make_mut(workload).replicas = Replicas::Unknown;
     }

@@ -1,7 +1,7 @@
 //! What differs between versions of Kubernetes.
 
 /// The minor version: 34 for 1.34.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version(pub u32);
 
 impl Default for Version {

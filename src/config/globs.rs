@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use crate::text::Located;
 use crate::yaml::{Error, Node, strict};
 
 /// For a name, in which `*` matches anything.
@@ -94,7 +95,7 @@ fn for_path(pattern: &str) -> Result<GlobMatcher, String> {
     }
 }
 
-fn compile(pattern: &str, is_path: bool) -> Result<GlobMatcher, String> {
+pub fn compile(pattern: &str, is_path: bool) -> Result<GlobMatcher, String> {
     const LONGEST: usize = 1000;
     if pattern.len() > LONGEST {
         return Err(format!("a pattern may have at most {LONGEST} characters"));
@@ -102,4 +103,9 @@ fn compile(pattern: &str, is_path: bool) -> Result<GlobMatcher, String> {
     let glob = GlobBuilder::new(pattern).literal_separator(is_path).build();
     glob.map(|glob| glob.compile_matcher())
         .map_err(|error| format!("this is no valid pattern: {}", error.kind()))
+}
+
+/// A path in the configuration, which is relative to `folder`.
+pub fn located_path(node: &Node, folder: &Path) -> Result<Located<PathBuf>, Error> {
+    Ok(Located::new(folder.join(&*strict::text(node)?), &node.span))
 }

@@ -1,6 +1,7 @@
 //! `.afflint.yaml`, as data. docs/configuration.md describes it.
 
 mod globs;
+mod helm;
 mod policy;
 #[cfg(test)]
 mod tests;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use globs::{Globs, Pattern};
+pub use helm::HelmUse;
 pub use policy::Policy;
 
 use crate::finding::Severity;
@@ -23,7 +25,6 @@ const CONFIG_KEYS: [&str; 8] = [
     "version", "exclude", "rules", "clusters", "helm", "ignore", "kinds", "policy",
 ];
 const CLUSTER_KEYS: [&str; 4] = ["file", "nodes", "zones", "paths"];
-const HELM_KEYS: [&str; 5] = ["chart", "values", "cluster", "namespace", "remote"];
 const IGNORE_KEYS: [&str; 4] = ["rule", "workload", "paths", "reason"];
 const KIND_KEYS: [&str; 4] = ["kind", "group", "template", "replicas"];
 const LEVELS: [&str; 4] = ["error", "warning", "note", "off"];
@@ -54,16 +55,6 @@ pub struct ClusterUse {
 }
 
 #[derive(Debug)]
-pub struct HelmUse {
-    pub chart: Located<PathBuf>,
-    pub values: Vec<Located<PathBuf>>,
-    pub cluster: Option<Located<PathBuf>>,
-    pub namespace: Option<Text>,
-    /// The name under which HelmReleases and Applications ask for this chart.
-    pub remote: Option<Text>,
-}
-
-#[derive(Debug)]
 pub struct Ignore {
     /// Empty for all.
     pub rules: Vec<Located<Text>>,
@@ -90,7 +81,7 @@ impl Config {
                 })
                 .collect::<Result<_, Error>>()?,
             clusters: strict::each(root, "clusters", |node| cluster(node, folder))?,
-            helm: strict::each(root, "helm", |node| helm(node, folder))?,
+            helm: strict::each(root, "helm", |node| HelmUse::read(node, folder))?,
             ignores: strict::each(root, "ignore", |node| ignore(node, folder))?,
             kinds: Kinds(strict::each(root, "kinds", kind)?),
             policies: strict::each(root, "policy", |node| Policy::read(node, folder))?,
@@ -119,10 +110,6 @@ fn level(node: &Node) -> Result<Option<Severity>, Error> {
     }
 }
 
-fn path(node: &Node, folder: &Path) -> Result<Located<PathBuf>, Error> {
-    Ok(Located::new(folder.join(&*strict::text(node)?), &node.span))
-}
-
 fn cluster(node: &Node, folder: &Path) -> Result<ClusterUse, Error> {
     strict::keys(node, &CLUSTER_KEYS)?;
     let count = |key: &str| {
@@ -137,7 +124,7 @@ fn cluster(node: &Node, folder: &Path) -> Result<ClusterUse, Error> {
         })
     };
     let spec = match (node.get("file"), count("nodes")?, count("zones")?) {
-        (Some(file), None, None) => ClusterSpec::File(path(file, folder)?),
+        (Some(file), None, None) => ClusterSpec::File(globs::located_path(file, folder)?),
         (None, Some(nodes), zones) => ClusterSpec::Counts { nodes, zones },
         _ => {
             return Err(Error::new(
@@ -149,17 +136,6 @@ fn cluster(node: &Node, folder: &Path) -> Result<ClusterUse, Error> {
     Ok(ClusterUse {
         spec,
         paths: Globs::read(node, "paths", folder)?,
-    })
-}
-
-fn helm(node: &Node, folder: &Path) -> Result<HelmUse, Error> {
-    strict::keys(node, &HELM_KEYS)?;
-    Ok(HelmUse {
-        chart: path(strict::required(node, "chart")?, folder)?,
-        values: strict::each(node, "values", |node| path(node, folder))?,
-        cluster: strict::optional(node, "cluster", |node| path(node, folder))?,
-        namespace: strict::optional(node, "namespace", strict::text)?,
-        remote: strict::optional(node, "remote", strict::text)?,
     })
 }
 

@@ -12,7 +12,7 @@ fn the_json_schemas_have_exactly_the_keys_that_the_readers_accept() {
     let items = |schema: &Value, key: &str| schema["properties"][key]["items"].clone();
     let pairs: [(Value, &[&str]); 9] = [
         (items(&config, "clusters"), &CLUSTER_KEYS),
-        (items(&config, "helm"), &HELM_KEYS),
+        (items(&config, "helm"), &helm::HELM_KEYS),
         (items(&config, "ignore"), &IGNORE_KEYS),
         (items(&config, "kinds"), &KIND_KEYS),
         (

@@ -46,22 +46,23 @@ pub fn for_each<T: Send>(
         .collect();
 
     let is_on = |index: usize, target: &Target| is_on(project, &sources[index], target);
+    let with_contents = || (0..sources.len()).filter(|&index| !sources[index].contents.is_empty());
     let mut jobs: Vec<(Option<&Cluster>, sets::Set)> = Vec::new();
     for (target, cluster) in project.targets.iter().zip(&clusters) {
-        let members = (0..sources.len())
+        let members = with_contents()
             .filter(|&index| is_on(index, target))
             .collect();
         jobs.extend(
-            sets::split(sources, members, false)
+            sets::split(sources, members, true)
                 .into_iter()
                 .map(|set| (Some(cluster), set)),
         );
     }
-    let unplaced = (0..sources.len())
+    let unplaced = with_contents()
         .filter(|&index| !project.targets.iter().any(|target| is_on(index, target)))
         .collect();
     jobs.extend(
-        sets::split(sources, unplaced, true)
+        sets::split(sources, unplaced, false)
             .into_iter()
             .map(|set| (None, set)),
     );
@@ -114,15 +115,8 @@ pub fn for_each<T: Send>(
 }
 
 fn is_on(project: &Project, source: &Source, target: &Target) -> bool {
-    match source
-        .cluster
-        .as_ref()
-        .filter(|_| !project.has_cluster_flags())
-    {
-        Some(file) => target.file.as_ref() == Some(&file.value),
-        None => target
-            .paths
-            .as_ref()
-            .is_some_and(|paths| source.files().any(|path| paths.allows(path))),
-    }
+    source
+        .version
+        .is_none_or(|version| version == target.cluster.version)
+        && project.is_on(target, &source.trail, source.cluster_file.as_deref())
 }

@@ -11,21 +11,18 @@ use crate::filter::{self, Raised, Suppressor};
 use crate::finding::{Finding, Report, Skipped, Summary, UNREADABLE, Undecided};
 use crate::model::Controller;
 use crate::rules::{self, Rule, Run, Setting};
-use crate::sources::helm::Templates;
-use crate::sources::{Gathered, Source};
+use crate::sources::{Gathered, Source, Templates};
 use crate::text::{Origin, Span};
 
 /// Findings that overlays share under different names are still apart, so that a baseline can tell them apart.
 pub fn lint(project: &Project) -> Result<Report, Fatal> {
-    let mut gathered = project.gather()?;
-    let unreadable = std::mem::take(&mut gathered.findings);
-    let has_unseen_sources = !unreadable.is_empty()
-        || gathered.values_only > 0
-        || gathered.skipped.iter().any(|skipped| skipped.is_gap);
+    let gathered = project.gather()?;
+    let unreadable = gathered.unreadable();
+    let has_unread_files = gathered.skipped.iter().any(|skipped| skipped.is_gap);
     let run = Run::new(
         &gathered.sources,
         &project.config.policies,
-        has_unseen_sources,
+        has_unread_files,
     );
     let mut summary = Summary {
         files: gathered.files,
@@ -35,8 +32,9 @@ pub fn lint(project: &Project) -> Result<Report, Fatal> {
             .iter()
             .filter(|workload| workload.controller != Controller::Unknown)
             .count(),
-        skipped: gathered.skipped.clone(),
-        values_only: gathered.values_only,
+        skipped: [gathered.skipped.clone(), gathered.gaps(&project.workspace)].concat(),
+        units: gathered.units(&project.workspace),
+        values_only: gathered.values_only(),
         ..Summary::default()
     };
     if !project.is_enabled(UNREADABLE) {
@@ -54,6 +52,14 @@ pub fn lint(project: &Project) -> Result<Report, Fatal> {
             source: None,
         })
         .collect();
+    for source in &gathered.sources {
+        let findings = source
+            .contents
+            .flawed
+            .iter()
+            .filter_map(rules::check_flawed);
+        raised.extend(findings.map(|finding| raised_in(source, finding, Vec::new())));
+    }
     for checked in deployment::for_each(project, &gathered.sources, |deployment| {
         check(&run, &gathered.sources, deployment)
     }) {
@@ -72,6 +78,16 @@ pub fn lint(project: &Project) -> Result<Report, Fatal> {
         .spawn(move || drop(gathered))
         .ok();
     Ok(Report { findings, summary })
+}
+
+fn raised_in(source: &Source, mut finding: Finding, annotations: Vec<Span>) -> Raised<'_> {
+    finding.sources.extend(source.label.clone());
+    finding.units.extend(source.title());
+    Raised {
+        finding,
+        annotations,
+        source: Some(&source.anchor),
+    }
 }
 
 struct Checked<'a> {
@@ -95,18 +111,14 @@ fn check<'a>(run: &Run, sources: &'a [Source], deployment: Deployment) -> Checke
             &sources[world.pods[pod].sources[0]],
             world.pods[pod].workload,
         );
+        let annotations = || {
+            filter::ignore_annotations(workload)
+                .map(|value| value.span.clone())
+                .collect()
+        };
         rules::check(&setting, pod)
             .into_iter()
-            .map(move |finding| Raised {
-                finding: Finding {
-                    sources: source.name.iter().cloned().collect(),
-                    ..finding
-                },
-                annotations: filter::ignore_annotations(workload)
-                    .map(|value| value.span.clone())
-                    .collect(),
-                source: Some(&source.anchor),
-            })
+            .map(move |finding| raised_in(source, finding, annotations()))
     };
     let undecided = analysis
         .undecided

@@ -9,6 +9,7 @@ use crate::finding::{ObjectId, Skipped};
 use crate::model::Update;
 use crate::rules::removal_reason;
 use crate::schedule::{Stage, Survey};
+use crate::sources::Source;
 use crate::text::Text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +33,7 @@ pub struct Placement {
     pub cluster: Text,
     pub workload: ObjectId,
     pub source: Text,
+    pub environment: Option<Text>,
     /// `None` for a DaemonSet, or where it is not known.
     pub replicas: Option<u32>,
     /// `None` if nothing known limits it.
@@ -54,13 +56,14 @@ pub fn place(project: &Project) -> Result<(Vec<Placement>, Vec<Skipped>), Fatal>
         );
     }
     let gathered = project.gather()?;
-    let unread = gathered
-        .findings
-        .iter()
-        .map(|finding| Skipped::gap(finding.primary.span.to_string(), &finding.message));
-    let mut skipped: Vec<Skipped> = unread
-        .chain(gathered.skipped.iter().filter(|one| one.is_gap).cloned())
-        .collect();
+    let mut skipped = gathered.gaps(&project.workspace);
+    skipped.extend(gathered.skipped.iter().filter(|one| one.is_gap).cloned());
+    for finding in gathered.unreadable() {
+        skipped.push(Skipped::gap(
+            finding.primary.span.to_string(),
+            finding.message,
+        ));
+    }
     skipped.sort();
     skipped.dedup();
     let of_set = |deployment: Deployment| {
@@ -72,25 +75,28 @@ pub fn place(project: &Project) -> Result<(Vec<Placement>, Vec<Skipped>), Fatal>
             .clone()
             .into_par_iter()
             .filter(|&pod| deployment.world.pods[pod].workload.has_pods());
-        let source = |pod: usize| {
-            let own = &deployment.world.pods[pod];
-            gathered.sources[own.sources[0]]
-                .name
-                .clone()
-                .unwrap_or_else(|| own.workload.span().file.path.as_str().into())
+        let of_pod = |pod: usize| {
+            let source = &gathered.sources[deployment.world.pods[pod].sources[0]];
+            placement(&deployment, cluster, pod, source)
         };
-        pods.map(|pod| placement(&deployment, cluster, pod, source(pod)))
-            .collect::<Vec<Placement>>()
+        pods.map(of_pod).collect::<Vec<Placement>>()
     };
     let mut all: Vec<Placement> = deployment::for_each(project, &gathered.sources, of_set)
         .into_iter()
         .flatten()
         .collect();
-    all.sort_by(|a, b| (&a.cluster, &a.source).cmp(&(&b.cluster, &b.source)));
+    all.sort_by(|a, b| {
+        (&a.cluster, &a.environment, &a.source).cmp(&(&b.cluster, &b.environment, &b.source))
+    });
     Ok((all, skipped))
 }
 
-fn placement(deployment: &Deployment, cluster: &Cluster, index: usize, source: Text) -> Placement {
+fn placement(
+    deployment: &Deployment,
+    cluster: &Cluster,
+    index: usize,
+    source: &Source,
+) -> Placement {
     let (pod, survey) = (
         &deployment.world.pods[index],
         Survey {
@@ -150,7 +156,11 @@ fn placement(deployment: &Deployment, cluster: &Cluster, index: usize, source: T
     Placement {
         cluster: cluster.name.clone(),
         workload: pod.workload.id.clone(),
-        source,
+        source: source
+            .label
+            .clone()
+            .unwrap_or_else(|| pod.workload.span().file.path.as_str().into()),
+        environment: source.environment_name().map(Text::from),
         replicas: pod.replicas.count().filter(|_| !is_daemon),
         ceiling: if is_daemon {
             bounded(reachable)

@@ -1,16 +1,16 @@
 //! Everything that is settled before a manifest is read: paths, configuration, clusters and rules.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Fatal, Options};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Version};
 use crate::config::{self, ClusterSpec, Config, Globs};
-use crate::files::Workspace;
-use crate::files::repository_of;
+use crate::files::{Files, Workspace, repository_of};
 use crate::limits;
 use crate::rules::Rule;
-use crate::sources::{self, Gathered, Request};
+use crate::sources::{self, Clusters, Gathered, Request};
 use crate::text::{File, Located, phrase};
 use crate::yaml::Error;
 
@@ -32,11 +32,11 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn open(cwd: &Path, options: Options) -> Result<Project, Fatal> {
+    pub fn open(files: Arc<dyn Files>, cwd: &Path, options: Options) -> Result<Project, Fatal> {
         for name in options.select.iter().chain(&options.ignore) {
             Rule::named(name)?;
         }
-        let mut workspace = Workspace::new(cwd, &options.paths)?;
+        let mut workspace = Workspace::new(files, cwd, &options.paths)?;
         let config_file = match &options.config {
             Some(given) => Some(workspace.locate(given)?),
             None => find_config(&workspace)?,
@@ -66,6 +66,7 @@ impl Project {
         Request {
             workspace: &self.workspace,
             config: &self.config,
+            clusters: self,
             standard_input: self.options.standard_input.as_deref(),
             excludes: &self.excludes,
             helm: self.options.helm,
@@ -80,6 +81,15 @@ impl Project {
     /// Flags replace the configuration's clusters.
     pub fn has_cluster_flags(&self) -> bool {
         !self.options.cluster_files.is_empty() || self.options.counts.is_some()
+    }
+
+    /// Whether the unit that `trail` leads to is on this cluster. `named` is the cluster file of its `helm` entry.
+    pub fn is_on(&self, target: &Target, trail: &[PathBuf], named: Option<&Path>) -> bool {
+        match (named.filter(|_| !self.has_cluster_flags()), &target.paths) {
+            (Some(file), _) => target.file.as_deref() == Some(file),
+            (None, Some(paths)) => paths.is_empty() || trail.iter().any(|path| paths.matches(path)),
+            (None, None) => false,
+        }
     }
 
     pub fn is_enabled(&self, rule: &str) -> bool {
@@ -150,6 +160,17 @@ impl Project {
     }
 }
 
+impl Clusters for Project {
+    fn versions(&self, trail: &[PathBuf], named: Option<&Path>) -> Vec<Version> {
+        let targets = self
+            .targets
+            .iter()
+            .filter(|target| self.is_on(target, trail, named));
+        let versions: BTreeSet<Version> = targets.map(|target| target.cluster.version).collect();
+        versions.into_iter().collect()
+    }
+}
+
 fn read(workspace: &Workspace, path: &Path, limit: u64) -> Result<Arc<File>, String> {
     workspace
         .read_whole(path, limit)
@@ -169,13 +190,14 @@ fn find_config(workspace: &Workspace) -> Result<Option<PathBuf>, String> {
         .take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
     let Some(file) = folders
         .flat_map(|folder| config::FILE_NAMES.map(|name| folder.join(name)))
-        .find(|file| file.exists())
+        .find(|file| workspace.is_file(file))
     else {
         return Ok(None);
     };
     let home = top.or(file.parent());
-    match file
-        .canonicalize()
+    match workspace
+        .files
+        .real_path(&file)
         .is_ok_and(|real| home.is_some_and(|home| real.starts_with(home)))
     {
         true => Ok(Some(file)),
@@ -202,6 +224,9 @@ fn read_config(workspace: &mut Workspace, file: &Path) -> Result<Config, Fatal> 
         .bounds
         .push(repository_of(folder).unwrap_or(folder).to_owned());
     workspace.bounds.sort();
+    for entry in std::mem::take(&mut config.helm) {
+        config.helm.extend(entry.expand_patterns(workspace)?);
+    }
     let of_clusters = config.clusters.iter_mut().filter_map(|entry| {
         if let ClusterSpec::File(file) = &mut entry.spec {
             Some(file)

@@ -1,103 +1,110 @@
-//! `--since`: the findings at the merge base, from a copy of that commit. The work tree and the index are only read.
+//! `--since`: the same run on the merge base. The work tree and the index are only read.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
-use std::path::{Component, Path, PathBuf};
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
-use super::{Fatal, Options, Project, lint};
-use crate::files::repository_of;
-use crate::filter::Baseline;
-use crate::limits;
-use crate::program;
-use crate::sources::helm::CHART_FILE;
-use crate::sources::{is_manifest_name, kustomize};
+use super::lint::lint;
+use super::options::{Fatal, Options};
+use super::project::Project;
+use crate::files::{Edited, Files, GitTree, repository_of};
+use crate::finding::{Effect, Finding, Report, Severity, Status, Unit};
 use crate::text::phrase::reason;
+use crate::{limits, program};
 
-pub fn known_at(project: &Project, reference: &str) -> Result<Baseline, Fatal> {
+/// The report on the merge base of `reference` and HEAD.
+/// It is empty if there is no commit yet, or if the configuration was broken then: nothing was known.
+pub fn report_at(project: &Project, reference: &str) -> Result<Report, Fatal> {
     let workspace = &project.workspace;
-    let root = workspace
-        .paths
-        .first()
-        .and_then(|path| repository_of(path))
-        .ok_or("`--since` needs paths in a git repository".to_owned())?;
+    let root = workspace.paths.first().and_then(|path| repository_of(path));
     let git = Git {
+        root: root.ok_or("`--since` needs paths in a git repository".to_owned())?,
         program: program::find("git")
             .ok_or("`--since` needs git, which is not installed".to_owned())?,
-        root,
     };
     let Some(base) = git.merge_base(reference)? else {
-        return Ok(Baseline::default());
+        return Ok(Report::default());
     };
-    let failed =
-        |error: io::Error| format!("cannot copy the commit for `--since`: {}", reason(&error));
-    let scratch = tempfile::tempdir().map_err(failed)?;
-    let copy = scratch
-        .path()
-        .canonicalize()
-        .map_err(failed)?
-        .join("repository");
-    let then = |path: &Path| {
-        path.strip_prefix(root)
-            .map_or(path.to_owned(), |relative| copy.join(relative))
-    };
-    let locate = |given: &PathBuf| workspace.locate(given).unwrap_or(given.clone());
-    let named: Vec<PathBuf> = project
-        .targets
-        .iter()
-        .filter_map(|target| target.file.clone())
-        .chain(workspace.paths.clone())
-        .chain(project.config_file.clone())
-        .collect();
-    git.export(&base, &copy, &named).map_err(failed)?;
+    let tree = GitTree::open(git.root, &base, || git.command())
+        .map_err(|error| format!("cannot read the commit for `--since`: {}", reason(&error)))?;
+    let tree = Arc::new(tree);
 
     // A file that git does not have, such as a node list fetched just now, serves for both runs.
-    let then_or_now = |given: &PathBuf| {
-        Some(then(&locate(given)))
-            .filter(|old| old.exists())
-            .unwrap_or_else(|| locate(given))
+    let mut untracked = BTreeMap::new();
+    let mut then_or_now = |given: &PathBuf| {
+        let path = workspace.locate(given).unwrap_or(given.clone());
+        if tree.kind(&path).is_err()
+            && let Ok(bytes) = workspace.read_bytes(&path, limits::CLUSTER_FILE_BYTES)
+        {
+            untracked.insert(path.clone(), bytes);
+        }
+        path
     };
     let options = Options {
         paths: workspace
             .paths
             .iter()
-            .map(|path| then(path))
-            .filter(|path| path.exists())
+            .filter(|path| tree.kind(path).is_ok())
+            .cloned()
             .collect(),
         standard_input: None,
-        config: project.options.config.as_ref().map(then_or_now),
+        config: project.options.config.as_ref().map(&mut then_or_now),
         cluster_files: project
             .options
             .cluster_files
             .iter()
-            .map(then_or_now)
+            .map(&mut then_or_now)
             .collect(),
         helm_values: project
             .options
             .helm_values
             .iter()
-            .map(then_or_now)
+            .map(&mut then_or_now)
             .collect(),
         ..project.options.clone()
     };
-    let cwd = if workspace.cwd.starts_with(root) {
-        then(&workspace.cwd)
-    } else {
-        copy.clone()
-    };
-    // If the old configuration was broken, nothing was known.
-    let Ok(report) = Project::open(&cwd, options).and_then(|old| lint(&old)) else {
-        return Ok(Baseline::default());
-    };
-    let rebase = |shown: &str| {
-        if workspace.cwd.starts_with(root) {
-            shown.to_owned()
-        } else {
-            workspace.show(&root.join(shown))
-        }
-    };
-    Ok(Baseline::of(&report.findings, &rebase))
+    let files = Arc::new(Edited {
+        below: tree.clone(),
+        edits: untracked,
+    });
+    let report = Project::open(files, &workspace.cwd, options).and_then(|old| lint(&old));
+    if tree.lacks_blobs() {
+        let advice = "git lacks some of the commit's files; clone without `--filter`";
+        return Err(format!("`--since`: {advice}").into());
+    }
+    Ok(report.unwrap_or_default())
+}
+
+/// An error for each unit that rendered at the base, and that its own tool would fail on now.
+pub fn newly_broken(base: &[Unit], now: &[Unit]) -> Vec<Finding> {
+    let rendered: HashSet<_> = base
+        .iter()
+        .filter(|unit| unit.breakage.is_none() && unit.status != Status::Unseen)
+        .map(Unit::identity)
+        .collect();
+    let mut findings = Vec::new();
+    for unit in now
+        .iter()
+        .filter(|unit| rendered.contains(&unit.identity()))
+    {
+        let Some(breakage) = &unit.breakage else {
+            continue;
+        };
+        let mut finding = Finding::new(
+            Severity::Error,
+            Effect::Unreadable,
+            &breakage.span,
+            format!("this no longer renders: {}", breakage.message),
+        )
+        .label("it rendered before this change")
+        .help("mend it: until then nothing of it is deployed, and afflint cannot judge it");
+        finding
+            .units
+            .push(format!("{} ({})", unit.name, unit.environment).into());
+        findings.push(finding);
+    }
+    findings
 }
 
 struct Git<'a> {
@@ -106,43 +113,40 @@ struct Git<'a> {
 }
 
 impl Git<'_> {
-    fn command(&self, arguments: &[&str]) -> Command {
+    fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        // A partial clone would otherwise fetch what it lacks.
         command
             .current_dir(self.root)
-            .env("GIT_OPTIONAL_LOCKS", "0")
-            .env("GIT_NO_LAZY_FETCH", "1")
-            .args(arguments);
+            .env("GIT_OPTIONAL_LOCKS", "0");
+        // A partial clone would otherwise fetch what it lacks.
+        command.env("GIT_NO_LAZY_FETCH", "1");
         command
     }
 
+    /// What git prints, if it succeeds.
     fn ask(&self, arguments: &[&str]) -> Option<String> {
         let output = self
-            .command(arguments)
+            .command()
+            .args(arguments)
             .stdin(Stdio::null())
             .output()
-            .ok()
-            .filter(|output| output.status.success())?;
-        Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+            .ok()?;
+        let said = String::from_utf8_lossy(&output.stdout).trim().to_owned();
+        output.status.success().then_some(said)
     }
 
     /// `None` before the first commit.
     fn merge_base(&self, reference: &str) -> Result<Option<String>, String> {
-        let resolve = |name: &str| {
-            self.ask(&[
-                "rev-parse",
-                "--verify",
-                "--quiet",
-                "--end-of-options",
-                &format!("{name}^{{commit}}"),
-            ])
-        };
-        let is_shallow = self
-            .ask(&["rev-parse", "--is-shallow-repository"])
-            .ok_or("`--since`: git cannot read this repository")?
-            == "true";
-        let problem = match resolve(reference) {
+        let shallow = self.ask(&["rev-parse", "--is-shallow-repository"]);
+        let is_shallow = shallow.ok_or("`--since`: git cannot read this repository")? == "true";
+        let name = format!("{reference}^{{commit}}");
+        let problem = match self.ask(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &name,
+        ]) {
             None if reference == "HEAD" => return Ok(None),
             None => format!("git does not know `{reference}`"),
             Some(commit) => match self.ask(&["merge-base", &commit, "HEAD"]) {
@@ -157,112 +161,4 @@ impl Git<'_> {
         };
         Err(format!("`--since`: {problem}{advice}"))
     }
-
-    /// Writes the files that a run could read. Blobs are taken raw, so no filter or hook runs.
-    fn export(&self, commit: &str, copy: &Path, named: &[PathBuf]) -> io::Result<()> {
-        fs::create_dir_all(copy.join(".git"))?;
-        let listing = self
-            .command(&["ls-tree", "-r", "-z", "--full-tree", commit])
-            .output()?
-            .stdout;
-        let listing = String::from_utf8_lossy(&listing);
-        let mut blobs: Vec<(bool, &str, &Path)> = listing.split('\0').filter_map(blob).collect();
-        let is_home = |path: &Path| kustomize::is_kustomization(path) || path.ends_with(CHART_FILE);
-        let homes: BTreeSet<&Path> = blobs
-            .iter()
-            .filter(|(.., path)| is_home(path))
-            .filter_map(|(.., path)| path.parent())
-            .collect();
-        blobs.retain(|(is_link, _, path)| {
-            *is_link
-                || is_manifest_name(path)
-                || path.ends_with(".gitignore")
-                || path.ancestors().any(|above| homes.contains(above))
-                || named.contains(&self.root.join(path))
-        });
-        // Links come last, so that no file is written through one.
-        blobs.sort_by_key(|(is_link, ..)| *is_link);
-        let mut ids = tempfile::tempfile()?;
-        ids.write_all(
-            blobs
-                .iter()
-                .flat_map(|(_, id, _)| [id, "\n"])
-                .collect::<String>()
-                .as_bytes(),
-        )?;
-        ids.rewind()?;
-        let mut child = self
-            .command(&["cat-file", "--batch"])
-            .stdin(ids)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let written = child.stdout.take().map_or(Ok(()), |output| {
-            write_blobs(BufReader::new(output), &blobs, copy)
-        });
-        child.wait()?;
-        written
-    }
 }
-
-/// Whether it is a link, its id and its path.
-fn blob(line: &str) -> Option<(bool, &str, &Path)> {
-    let (head, path) = line.split_once('\t')?;
-    let (mode, id) = head.split_once(" blob ")?;
-    let path = Path::new(path);
-    path.components()
-        .all(|step| matches!(step, Component::Normal(name) if name != ".git"))
-        .then_some((mode == "120000", id, path))
-}
-
-fn write_blobs(
-    mut output: impl BufRead,
-    blobs: &[(bool, &str, &Path)],
-    copy: &Path,
-) -> io::Result<()> {
-    for (is_link, _, path) in blobs {
-        let mut header = String::new();
-        output.read_line(&mut header)?;
-        let size = header
-            .trim()
-            .rsplit(' ')
-            .next()
-            .and_then(|size| size.parse::<u64>().ok());
-        let size = size.ok_or_else(|| {
-            io::Error::other("git lacks some of its files; clone without `--filter`")
-        })?;
-        let mut bytes = Vec::new();
-        output
-            .by_ref()
-            .take(size.min(limits::CLUSTER_FILE_BYTES + 1))
-            .read_to_end(&mut bytes)?;
-        io::copy(
-            &mut output.by_ref().take(size + 1 - bytes.len() as u64),
-            &mut io::sink(),
-        )?;
-        let target = copy.join(path);
-        if target
-            .ancestors()
-            .take_while(|above| above.starts_with(copy))
-            .any(Path::is_symlink)
-        {
-            continue;
-        }
-        fs::create_dir_all(target.parent().unwrap_or(copy))?;
-        if *is_link {
-            link(&String::from_utf8_lossy(&bytes), &target)
-        } else {
-            fs::write(&target, bytes)?
-        }
-    }
-    Ok(())
-}
-
-#[cfg(unix)]
-fn link(original: &str, link: &Path) {
-    _ = std::os::unix::fs::symlink(original, link);
-}
-
-/// Git on Windows checks links out as plain files, so there is nothing to follow.
-#[cfg(not(unix))]
-fn link(_: &str, _: &Path) {}

@@ -1,11 +1,12 @@
 //! A set of resolved paths.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
 /// Compares bytes. `Path`'s own comparison goes step by step, which took a tenth of a run.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Paths(BTreeSet<OsString>);
 
 impl Paths {
@@ -36,5 +37,24 @@ impl<P: AsRef<Path>> FromIterator<P> for Paths {
         let mut set = Paths::default();
         set.extend(paths);
         set
+    }
+}
+
+/// The way from `folder` to `path`, with `/`. Both are resolved.
+pub fn relative_path(folder: &Path, path: &Path) -> String {
+    let shared = folder
+        .iter()
+        .zip(path)
+        .take_while(|(ours, theirs)| ours == theirs)
+        .count();
+    if shared == 0 {
+        return path.to_string_lossy().replace('\\', "/");
+    }
+    let mut steps: Vec<Cow<str>> = vec!["..".into(); folder.iter().count() - shared];
+    steps.extend(path.iter().skip(shared).map(|step| step.to_string_lossy()));
+    if steps.is_empty() {
+        ".".to_owned()
+    } else {
+        steps.join("/")
     }
 }

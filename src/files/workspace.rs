@@ -1,35 +1,28 @@
-//! Where afflint may read, and how it shows paths.
+//! Where afflint may read and write, and how it shows paths.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use super::disk::is_substitution;
+use super::paths::relative_path;
+use super::reader::{Files, Kind};
 use crate::text::phrase::reason;
 use crate::text::{File, Origin};
 
 /// All its paths are absolute, with links resolved.
 #[derive(Clone)]
 pub struct Workspace {
+    pub files: Arc<dyn Files>,
     pub cwd: PathBuf,
     /// The files and folders to lint.
     pub paths: Vec<PathBuf>,
     /// For each path its repository or, without one, its folder. Nothing outside these is read.
     pub bounds: Vec<PathBuf>,
-    /// Fixed files that are not written yet, and are read in place of those on disk.
-    pub edited: BTreeMap<PathBuf, Arc<File>>,
 }
 
+/// The root of the git repository that holds `path`.
 pub fn repository_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
-}
-
-/// The shell's `<(command)`, the only kind of pipe that is sure to end.
-fn is_substitution(path: &Path) -> bool {
-    ["/dev/fd", "/dev/stdin", "/proc/self/fd"]
-        .iter()
-        .any(|prefix| path.starts_with(prefix))
 }
 
 /// What follows `folder` in `path`, by their bytes: both are resolved, and this is asked for every file.
@@ -46,16 +39,27 @@ fn below<'a>(folder: &Path, path: &'a Path) -> Option<&'a [u8]> {
 }
 
 impl Workspace {
-    pub fn new(cwd: &Path, given: &[PathBuf]) -> Result<Workspace, String> {
+    /// Fails if one of the `given` paths cannot be read.
+    pub fn new(files: Arc<dyn Files>, cwd: &Path, given: &[PathBuf]) -> Result<Workspace, String> {
         let mut workspace = Workspace {
+            files,
             cwd: cwd.to_owned(),
             paths: Vec::new(),
             bounds: Vec::new(),
-            edited: BTreeMap::new(),
         };
         for path in given {
             let real = workspace.locate(path)?;
-            let folder = if real.is_dir() {
+            let is_folder = workspace.is_folder(&real);
+            let attempt = if is_folder {
+                workspace.files.list(&real).map(drop)
+            } else if is_substitution(&real) {
+                Ok(())
+            } else {
+                workspace.files.read(&real, 0).map(drop)
+            };
+            attempt
+                .map_err(|error| format!("cannot read {}: {}", path.display(), reason(&error)))?;
+            let folder = if is_folder {
                 &real
             } else {
                 real.parent().unwrap_or(&real)
@@ -78,20 +82,41 @@ impl Workspace {
         if is_substitution(&written) {
             return Ok(written);
         }
-        let real = written
-            .canonicalize()
-            .map_err(|error| format!("cannot read {}: {}", given.display(), reason(&error)))?;
-        let links = written.ancestors().filter(|step| step.is_symlink());
-        let mut homes = links.filter_map(|link| {
-            repository_of(&link.parent()?.canonicalize().ok()?).map(Path::to_owned)
-        });
-        match homes.any(|home| !real.starts_with(&home) && self.cwd.starts_with(&home)) {
-            true => Err(format!(
-                "{} is a link that leads out of the repository",
-                given.display()
-            )),
-            false => Ok(real),
+        let failed =
+            |error: std::io::Error| format!("cannot read {}: {}", given.display(), reason(&error));
+        let real = self.files.real_path(&written).map_err(failed)?;
+        for link in self.files.follow(&written).map_err(failed)?.links {
+            let home = link.parent().and_then(repository_of);
+            if home.is_some_and(|home| self.cwd.starts_with(home) && !real.starts_with(home)) {
+                return Err(format!(
+                    "{} is a link that leads out of the repository",
+                    given.display()
+                ));
+            }
         }
+        Ok(real)
+    }
+
+    /// Refuses a path to write to, if a link among the linted files takes it out of them or into git's own folder.
+    pub fn check_writable(&self, given: &Path) -> Result<(), String> {
+        let refusal = |problem: &str| format!("cannot write {}: {problem}", given.display());
+        let route = self
+            .files
+            .follow(&self.cwd.join(given))
+            .map_err(|error| refusal(&reason(&error)))?;
+        for link in &route.links {
+            let Some(home) = self
+                .bound_of(link)
+                .or_else(|| link.parent().and_then(repository_of))
+            else {
+                continue;
+            };
+            let inside = route.end.strip_prefix(home);
+            if !inside.is_ok_and(|inside| inside.iter().all(|step| step != ".git")) {
+                return Err(refusal("it is a link that leads out of the repository"));
+            }
+        }
+        Ok(())
     }
 
     pub fn contains(&self, real: &Path) -> bool {
@@ -109,9 +134,29 @@ impl Workspace {
             .map(PathBuf::as_path)
     }
 
+    /// What `path` leads to, through any link.
+    fn kind_behind(&self, path: &Path) -> Option<Kind> {
+        match self.files.kind(path).ok()? {
+            Kind::Link => self.files.kind(&self.files.real_path(path).ok()?).ok(),
+            kind => Some(kind),
+        }
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.kind_behind(path) == Some(Kind::File)
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.kind_behind(path) == Some(Kind::Folder)
+    }
+
+    pub fn is_link(&self, path: &Path) -> bool {
+        self.files.kind(path).is_ok_and(|kind| kind == Kind::Link)
+    }
+
     /// A path that a linted file names.
     pub fn resolve(&self, path: &Path) -> Result<PathBuf, &'static str> {
-        let real = path.canonicalize().map_err(|_| "is missing")?;
+        let real = self.files.real_path(path).map_err(|_| "is missing")?;
         if self.contains(&real) {
             Ok(real)
         } else {
@@ -120,20 +165,18 @@ impl Workspace {
     }
 
     /// The same from a folder that is resolved already, which spares a system call for each of its steps.
-    pub fn resolve_from(&self, folder: &Path, relative: &Path) -> Result<PathBuf, &'static str> {
+    pub fn resolve_from(
+        &self,
+        folder: &Path,
+        relative: impl AsRef<Path>,
+    ) -> Result<PathBuf, &'static str> {
+        let is_no_link = |path: &Path| self.files.kind(path).is_ok_and(|kind| kind != Kind::Link);
         let mut path = folder.to_owned();
-        for step in relative.components() {
+        for step in relative.as_ref().components() {
             match step {
                 Component::CurDir => {}
                 Component::ParentDir => _ = path.pop(),
-                Component::Normal(name)
-                    if path
-                        .join(name)
-                        .symlink_metadata()
-                        .is_ok_and(|found| !found.is_symlink()) =>
-                {
-                    path.push(name)
-                }
+                Component::Normal(name) if is_no_link(&path.join(name)) => path.push(name),
                 _ => return self.resolve(&folder.join(relative)),
             }
         }
@@ -146,61 +189,30 @@ impl Workspace {
 
     /// Relative to the working directory, with `/`.
     pub fn show(&self, path: &Path) -> String {
-        if let Some(rest) = below(&self.cwd, path).filter(|rest| cfg!(unix) && !rest.is_empty()) {
-            return String::from_utf8_lossy(rest).into_owned();
-        }
-        let shared = self
-            .cwd
-            .components()
-            .zip(path.components())
-            .take_while(|(ours, theirs)| ours == theirs)
-            .count();
-        if shared == 0 || is_substitution(path) {
-            return path.to_string_lossy().replace('\\', "/");
-        }
-        let ups = self
-            .cwd
-            .components()
-            .skip(shared)
-            .map(|_| Component::ParentDir);
-        let steps: Vec<_> = ups
-            .chain(path.components().skip(shared))
-            .map(|step| step.as_os_str().to_string_lossy())
-            .collect();
-        if steps.is_empty() {
-            ".".to_owned()
-        } else {
-            steps.join("/")
+        match below(&self.cwd, path) {
+            Some(rest) if cfg!(unix) && !rest.is_empty() => {
+                String::from_utf8_lossy(rest).into_owned()
+            }
+            _ if is_substitution(path) => path.to_string_lossy().into_owned(),
+            _ => relative_path(&self.cwd, path),
         }
     }
 
     /// Past `limit`, only the start is read, and the second value is true.
     pub fn read(&self, path: &Path, limit: u64) -> Result<(Arc<File>, bool), String> {
-        /// Enough to tell a manifest from data.
-        const START: u64 = 64 << 10;
-        if let Some(file) = self.edited.get(path) {
-            return Ok((file.clone(), false));
-        }
-        let metadata = fs::metadata(path).map_err(|error| reason(&error))?;
-        if !metadata.is_file() && !is_substitution(path) {
-            return Err("it is not a regular file".to_owned());
-        }
-        let wanted = if metadata.len() > limit {
-            START
-        } else {
-            limit + 1
-        };
-        let mut bytes = Vec::with_capacity(metadata.len().min(wanted) as usize + 1);
-        fs::File::open(path)
-            .and_then(|file| file.take(wanted).read_to_end(&mut bytes))
+        let read = self
+            .files
+            .read(path, limit)
             .map_err(|error| reason(&error))?;
-        let is_cut = metadata.len().max(bytes.len() as u64) > limit;
-        let origin = if metadata.is_file() {
-            Origin::Disk(path.to_owned())
-        } else {
+        let origin = if is_substitution(path) {
             Origin::StandardInput
+        } else {
+            Origin::Disk(path.to_owned())
         };
-        Ok((File::decode(self.show(path), bytes, origin), is_cut))
+        Ok((
+            File::decode(self.show(path), read.bytes, origin),
+            read.is_cut,
+        ))
     }
 
     /// For a file that is of no use unless whole.
@@ -208,6 +220,19 @@ impl Workspace {
         match self.read(path, limit)? {
             (file, false) => Ok(file),
             (_, true) => Err(too_large(limit)),
+        }
+    }
+
+    /// The same without decoding, for a file that another program is to read.
+    pub fn read_bytes(&self, path: &Path, limit: u64) -> Result<Vec<u8>, String> {
+        let read = self
+            .files
+            .read(path, limit)
+            .map_err(|error| reason(&error))?;
+        if read.is_cut {
+            Err(too_large(limit))
+        } else {
+            Ok(read.bytes)
         }
     }
 }

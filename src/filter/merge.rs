@@ -57,6 +57,7 @@ fn merge_by<K: Hash + Eq>(mut findings: Vec<Finding>, key: impl Fn(&Finding) -> 
             continue;
         };
         first.sources.extend(finding.sources);
+        first.units.extend(finding.units);
         // A fix must suit every overlay that shares the line.
         first.fix = first.fix.take().zip(finding.fix).map(|(ours, theirs)| {
             if theirs.safety > ours.safety {
@@ -74,8 +75,10 @@ fn merge_by<K: Hash + Eq>(mut findings: Vec<Finding>, key: impl Fn(&Finding) -> 
         }
     }
     for finding in &mut merged {
-        finding.sources.sort();
-        finding.sources.dedup();
+        for names in [&mut finding.sources, &mut finding.units] {
+            names.sort();
+            names.dedup();
+        }
     }
     merged
 }

@@ -2,11 +2,14 @@
 
 mod fix;
 mod report;
+mod unit;
 
 use std::fmt;
 
 pub use fix::{Change, Fix, Safety};
 pub use report::{Report, Skipped, Summary, Undecided};
+
+pub use unit::{Need, Remedy, Status, Unit};
 
 use crate::text::{Span, Text};
 use crate::yaml;
@@ -111,6 +114,8 @@ pub struct Finding {
     pub cluster: Option<Text>,
     /// The overlays or value sets in which it arises.
     pub sources: Vec<Text>,
+    /// The units in which it arises, with their environments, where Flux or Argo CD deploys them.
+    pub units: Vec<Text>,
     /// The keys that lead to the primary label, without list indices: it survives reformatting.
     pub field: String,
     /// How bad it is, such as the number of pods without a node. A baseline lets it shrink but not grow.
@@ -141,6 +146,7 @@ impl Finding {
             workload: None,
             cluster: None,
             sources: Vec::new(),
+            units: Vec::new(),
             field: String::new(),
             magnitude: 0,
             fix: None,

@@ -1,6 +1,6 @@
 //! The result of a run.
 
-use super::{Finding, ObjectId, Severity};
+use super::{Finding, ObjectId, Severity, Status, Unit};
 
 /// A source that was not checked, or not in full.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -9,6 +9,8 @@ pub struct Skipped {
     pub reason: String,
     /// False for what is left out by design, which `--strict` lets pass.
     pub is_gap: bool,
+    /// It repeats one of a unit's reasons.
+    pub is_of_unit: bool,
 }
 
 impl Skipped {
@@ -17,6 +19,7 @@ impl Skipped {
             path: path.into(),
             reason: reason.into(),
             is_gap: true,
+            is_of_unit: false,
         }
     }
 
@@ -40,6 +43,7 @@ pub struct Undecided {
 pub struct Summary {
     pub files: usize,
     pub workloads: usize,
+    pub units: Vec<Unit>,
     pub skipped: Vec<Skipped>,
     pub undecided: Vec<Undecided>,
     /// Workloads with hard constraints that only a cluster file lets afflint check.
@@ -50,6 +54,22 @@ pub struct Summary {
     /// Findings that the baseline or the `--since` commit already has.
     pub known: usize,
     pub fixed: usize,
+}
+
+impl Summary {
+    pub fn count_units(&self, status: Status) -> usize {
+        self.units
+            .iter()
+            .filter(|unit| unit.status == status)
+            .count()
+    }
+
+    /// Whether everything was seen and decided, as `--strict` demands.
+    pub fn is_complete(&self) -> bool {
+        self.units.iter().all(|unit| unit.status.is_whole())
+            && self.undecided.is_empty()
+            && !self.skipped.iter().any(|skipped| skipped.is_gap)
+    }
 }
 
 #[derive(Debug, Default)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Edit, Planner};
 use crate::engine::{Fatal, Project};
+use crate::files::Edited;
 use crate::finding::{Effect, Finding, ObjectId, Safety, Severity};
 use crate::text::{File, Origin};
 use crate::yaml;
@@ -70,6 +71,8 @@ fn run_passes(
     lint: Lint,
 ) -> Result<(Vec<Fixed>, Vec<Finding>), Fatal> {
     let mut fixed: BTreeMap<PathBuf, Fixed> = BTreeMap::new();
+    let unedited = project.workspace.files.clone();
+    let mut edits = BTreeMap::new();
     for _ in 0..MOST_PASSES {
         let mut by_file: BTreeMap<String, (Arc<File>, Vec<Vec<Edit>>)> = BTreeMap::new();
         let mut planner = Planner::new(&project.workspace);
@@ -92,10 +95,8 @@ fn run_passes(
             break;
         }
         for one in changed {
-            project
-                .workspace
-                .edited
-                .insert(one.path.clone(), one.after.clone());
+            let bytes = one.after.encoding.encode(&one.after.text);
+            edits.insert(one.path.clone(), bytes.unwrap_or_default());
             let all = fixed.entry(one.path.clone()).or_insert_with(|| Fixed {
                 path: one.path,
                 before: one.before,
@@ -104,9 +105,13 @@ fn run_passes(
             });
             (all.after, all.fixes) = (one.after, all.fixes + one.fixes);
         }
+        project.workspace.files = Arc::new(Edited {
+            below: unedited.clone(),
+            edits: edits.clone(),
+        });
         findings = lint(project)?;
     }
-    project.workspace.edited.clear();
+    project.workspace.files = unedited;
     Ok((fixed.into_values().collect(), findings))
 }
 

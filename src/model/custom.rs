@@ -18,6 +18,33 @@ const OPAQUE: [&str; 8] = [
     "stringData",
 ];
 
+const DOUBT: &str = "this supposes that the block reaches a pod as it is written";
+
+pub fn has_blocks(object: &Node) -> bool {
+    let mut has_one = false;
+    search(object, object, &mut |_, map| {
+        has_one |= !core_entries(map).is_empty()
+    });
+    has_one
+}
+
+/// A patch of a workload that afflint cannot see, as a block: what it lacks, the workload may have.
+pub fn of_patch(mut workload: Workload) -> Workload {
+    for part in &mut workload.scheduling.parts {
+        part.is_whole = false;
+    }
+    workload.labels.hidden_prefixes = Labels::ANY_KEY;
+    Workload {
+        controller: Controller::Unknown,
+        replicas: Replicas::Unknown,
+        strategy: Strategy::read(Controller::Unknown, &workload.holder),
+        doubt: Some(
+            "this supposes that the patch finds its target, which afflint cannot see".into(),
+        ),
+        ..workload
+    }
+}
+
 pub fn blocks(id: &ObjectId, object: &Node) -> Vec<Workload> {
     let mut found = Vec::new();
     search(object, object, &mut |template, spec| {
@@ -87,7 +114,7 @@ fn block(id: &ObjectId, object: &Node, template: &Node, spec: &Node) -> Option<W
         max_replicas: None,
         strategy: Strategy::read(Controller::Unknown, spec),
         scheduling,
-        is_partial: true,
+        doubt: Some(DOUBT.into()),
     })
 }
 

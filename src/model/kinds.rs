@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::text::Text;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +84,24 @@ static TABLE: [Kind; 20] = [
     row!("ray.io", "RayJob", Job, "spec.rayClusterSpec.headGroupSpec", "template", [], RAY),
     row!("ray.io", "RayJob", Job, "spec.rayClusterSpec.workerGroupSpecs[]", "template", ["replicas", "numOfHosts"], RAY),
 ];
+
+/// The rows of the kinds that Kubernetes itself serves.
+pub fn builtin_rows() -> impl Iterator<Item = &'static Kind> {
+    TABLE.iter().filter(|row| {
+        row.group
+            .as_deref()
+            .is_some_and(|group| !group.contains('.'))
+    })
+}
+
+/// The API version that serves a built-in workload of this kind.
+pub fn builtin_api_version(kind: &str) -> Option<Text> {
+    let row = builtin_rows().find(|row| row.kind == kind)?;
+    match row.group.as_deref()? {
+        "" => Some("v1".into()),
+        group => Some(format!("{group}/v1").into()),
+    }
+}
 
 /// The table, and the rows that the configuration adds.
 #[derive(Clone, Debug, Default)]

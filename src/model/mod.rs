@@ -6,6 +6,7 @@ mod decode;
 mod fault;
 pub mod keys;
 mod kinds;
+pub mod near_miss;
 mod object;
 pub mod quantity;
 mod scheduling;
@@ -16,13 +17,16 @@ mod stray;
 mod support;
 pub mod syntax;
 mod truth;
+mod types;
 mod workload;
 
 pub use containers::{Amounts, Containers, HostPort, add as add_amounts, is_extended_resource};
+pub use custom::has_blocks;
 pub use fault::{Fault, Mixup, Part, Role};
-pub use kinds::{Controller, Kind, Kinds};
+pub use kinds::{Controller, Kind, Kinds, builtin_api_version};
 pub use object::{
-    Contents, Operator as OperatorObject, api_group, group_of, is_builtin_group, object_id,
+    Contents, Flaw, Flawed, Form, Operator as OperatorObject, api_group, group_of,
+    is_builtin_group, object_id,
 };
 pub use scheduling::{
     NodeTerm, PodSelection, PodTerm, Pull, Scheduling, Spread, Taint, Toleration,

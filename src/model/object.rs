@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Kinds, Support, Workload, custom};
+use super::near_miss::{self, NearMiss};
+use super::{Fault, Kinds, Support, Workload, custom, types};
 use crate::finding::ObjectId;
 use crate::text::Text;
 use crate::yaml::Node;
 
 /// Custom resources of these groups make no pods, so their scheduling fields describe something else.
-const PODLESS_GROUPS: [&str; 14] = [
+const PODLESS_GROUPS: [&str; 15] = [
     "kyverno.io",
     "gatekeeper.sh",
     "networking.istio.io",
@@ -20,6 +21,7 @@ const PODLESS_GROUPS: [&str; 14] = [
     "external-secrets.io",
     "traefik.io",
     "source.toolkit.fluxcd.io",
+    "source.extensions.fluxcd.io",
     "kustomize.toolkit.fluxcd.io",
     "bitnami.com",
     "networking.gke.io",
@@ -80,39 +82,99 @@ impl Operator {
     }
 }
 
+/// How much of an object afflint has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Whole,
+    /// A patch whose target cannot be seen.
+    Patch,
+    /// The values of a release whose chart cannot be rendered.
+    Values,
+}
+
+/// Why Kubernetes refuses an object that gives no workload to hang a finding on.
+#[derive(Clone, Debug)]
+pub enum Flaw {
+    NearMiss(NearMiss),
+    Fault(Fault),
+}
+
+#[derive(Clone, Debug)]
+pub struct Flawed {
+    pub object: Node,
+    pub flaw: Flaw,
+    pub doubt: Option<Text>,
+}
+
 /// What one source holds.
 #[derive(Clone, Debug, Default)]
 pub struct Contents {
     pub workloads: Vec<Arc<Workload>>,
     pub supports: Vec<(ObjectId, Support)>,
     pub operators: Vec<Operator>,
+    pub flawed: Vec<Flawed>,
 }
 
 impl Contents {
-    pub fn add(&mut self, object: &Node, kinds: &Kinds, is_partial: bool) {
-        let Some(id) = object_id(object) else { return };
+    pub fn of(object: &Node, form: Form, doubt: Option<&Text>, kinds: &Kinds) -> Contents {
+        let mut contents = Contents::default();
+        let flawed = |flaw: Flaw| Flawed {
+            object: object.clone(),
+            flaw,
+            doubt: doubt.cloned(),
+        };
+        if let Some(miss) = near_miss::of_object(object, kinds).filter(|_| form == Form::Whole) {
+            contents.flawed.push(flawed(Flaw::NearMiss(miss)));
+            return contents;
+        }
+        let Some(id) = object_id(object) else {
+            return contents;
+        };
         let group = api_group(object);
         let rows = kinds.rows(group, &id.kind);
         let mut workloads: Vec<Workload> = rows
             .iter()
             .flat_map(|row| Workload::read(&id, object, row))
             .collect();
-        if let Some(support) = Support::read(&id, group, object) {
-            self.supports.push((id, support));
-        } else if rows.is_empty() && Operator::may_run_pods(group, &id.kind) {
+        if form == Form::Patch && !rows.is_empty() {
+            workloads = workloads.into_iter().map(custom::of_patch).collect();
+        } else if rows.is_empty()
+            && !Support::KINDS.contains(&&*id.kind)
+            && Operator::may_run_pods(group, &id.kind)
+        {
             workloads = custom::blocks(&id, object);
-            self.operators.push(Operator {
+            contents.operators.push(Operator {
                 group: group.into(),
-                name: id.name,
+                name: id.name.clone(),
             });
+        } else if form == Form::Whole {
+            let mut faults = Vec::new();
+            types::check(object, types::of_support(group, &id.kind), &mut faults);
+            contents
+                .flawed
+                .extend(faults.into_iter().map(|fault| flawed(Flaw::Fault(fault))));
+            contents
+                .supports
+                .extend(Support::read(&id, group, object).map(|support| (id, support)));
         }
         for mut workload in workloads {
-            workload.is_partial |= is_partial;
-            self.workloads.push(Arc::new(workload));
+            workload.doubt = workload.doubt.or(doubt.cloned());
+            contents.workloads.push(Arc::new(workload));
         }
+        contents
+    }
+
+    pub fn absorb(&mut self, other: Contents) {
+        self.workloads.extend(other.workloads);
+        self.supports.extend(other.supports);
+        self.operators.extend(other.operators);
+        self.flawed.extend(other.flawed);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.workloads.is_empty() && self.supports.is_empty() && self.operators.is_empty()
+        self.workloads.is_empty()
+            && self.supports.is_empty()
+            && self.operators.is_empty()
+            && self.flawed.is_empty()
     }
 }

@@ -1,6 +1,6 @@
 //! Resource quantities, in thousandths.
 
-use crate::yaml::Node;
+use crate::yaml::{Node, Value};
 
 pub const ONE: u64 = 1000;
 const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
@@ -18,6 +18,23 @@ const DECIMAL: [(&str, i32); 9] = [
 
 pub fn read(node: &Node) -> Option<u64> {
     parse(node.scalar_text()?.trim())
+}
+
+/// Whether Kubernetes can parse it. It takes a sign, and a unit without a number for zero.
+pub fn is_quantity(node: &Node) -> bool {
+    match &node.value {
+        Value::Int(_) | Value::Float(_) => true,
+        Value::String(text) => {
+            let text = text.trim();
+            !text.is_empty()
+                && parse(&format!(
+                    "0{}",
+                    text.strip_prefix(['+', '-']).unwrap_or(text)
+                ))
+                .is_some()
+        }
+        _ => false,
+    }
 }
 
 /// Rounds up, as Kubernetes does. Whole numbers throughout: `0.1` three times must fit `0.3`.

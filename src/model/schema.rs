@@ -1,5 +1,8 @@
 //! The fields that the API defines inside the scheduling blocks.
 
+use super::quantity;
+use crate::yaml::{Node, Value};
+
 pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 pub const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 pub const BLOCKS: [&str; 4] = [
@@ -19,6 +22,12 @@ pub enum Type {
     Labels,
     Map,
     Maps,
+    Boolean,
+    /// A count or a percentage.
+    Portion,
+    Quantity,
+    /// A map of them, by resource.
+    Quantities,
 }
 
 impl Type {
@@ -30,7 +39,40 @@ impl Type {
             Type::Labels => "a map of labels",
             Type::Map => "a map",
             Type::Maps => "a list",
+            Type::Boolean => "true or false",
+            Type::Portion => "a whole number or a percentage",
+            Type::Quantity => "a quantity",
+            Type::Quantities => "a map of quantities",
         }
+    }
+
+    /// The type of its items, or of its values.
+    pub fn inner(self) -> Option<Type> {
+        match self {
+            Type::Strings | Type::Labels => Some(Type::String),
+            Type::Maps => Some(Type::Map),
+            Type::Quantities => Some(Type::Quantity),
+            _ => None,
+        }
+    }
+
+    pub fn admits(self, node: &Node) -> bool {
+        let is_percentage = |text: &str| {
+            let digits = text.strip_suffix('%').unwrap_or("");
+            !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+        };
+        node.is_null()
+            || match self {
+                Type::String => node.as_str().is_some(),
+                Type::Integer => node.as_int().is_some(),
+                Type::Labels | Type::Map | Type::Quantities => node.is_map(),
+                Type::Strings | Type::Maps => node.is_list(),
+                Type::Boolean => matches!(node.value, Value::Bool(_)),
+                Type::Portion => {
+                    node.as_int().is_some() || node.as_str().is_some_and(is_percentage)
+                }
+                Type::Quantity => quantity::is_quantity(node),
+            }
     }
 }
 

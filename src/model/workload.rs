@@ -5,8 +5,9 @@ use super::{
     Controller, Kind, Label, Labels, Scheduling, Strategy, Toleration, api_group, decode,
     is_builtin_group, stray,
 };
+use super::{Fault, types};
 use crate::finding::ObjectId;
-use crate::text::{Located, Span};
+use crate::text::{Located, Span, Text};
 use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
@@ -64,8 +65,8 @@ pub struct Workload {
     pub max_replicas: Option<Located<u32>>,
     pub strategy: Strategy,
     pub scheduling: Scheduling,
-    /// Something that afflint cannot see may change it, so nothing about it is proved.
-    pub is_partial: bool,
+    /// What it rests on that afflint could not see or had to suppose. With a doubt, nothing about it is proved.
+    pub doubt: Option<Text>,
 }
 
 impl Workload {
@@ -106,6 +107,9 @@ impl Workload {
             .tolerations
             .extend(strays.first().map(|_| Toleration::Unknown));
         scheduling.faults.extend(strays);
+        scheduling
+            .faults
+            .extend(wrong_types(object, row, holder, template));
         let (replicas, max_replicas) = replicas(row, holder, template);
         Workload {
             id: id.clone(),
@@ -115,7 +119,7 @@ impl Workload {
             max_replicas,
             strategy: Strategy::read(row.controller, holder),
             scheduling,
-            is_partial: false,
+            doubt: None,
             object: object.clone(),
             holder: holder.clone(),
             template: template.clone(),
@@ -206,6 +210,30 @@ impl Workload {
             _ => containers.is_empty() || !has_image && self.is_builtin(),
         }
     }
+}
+
+/// The values of a wrong type outside the scheduling blocks.
+fn wrong_types(object: &Node, row: &Kind, holder: &Node, template: &Node) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    if !is_builtin_group(api_group(object)) {
+        // Nothing is known of the schema of a kind that the configuration adds.
+        if row.added_labels != Labels::ANY_KEY {
+            types::check(holder, types::CUSTOM_HOLDER, &mut faults);
+        }
+        return faults;
+    }
+    types::check(object, types::METADATA, &mut faults);
+    if row.kind == "CronJob" {
+        types::check(object, types::CRON_JOB, &mut faults);
+    }
+    types::check(holder, types::HOLDER, &mut faults);
+    types::check(template, types::TEMPLATE, &mut faults);
+    for key in ["initContainers", "containers"] {
+        for container in template.items_at(&["spec", key]) {
+            types::check(container, types::CONTAINER, &mut faults);
+        }
+    }
+    faults
 }
 
 fn replicas(row: &Kind, holder: &Node, template: &Node) -> (Replicas, Option<Located<u32>>) {

@@ -1,11 +1,11 @@
-//! The fields that findings rest on, as they were evaluated, for comparing with what kustomize renders.
+//! The fields that findings rest on, as they were evaluated, for comparing with what kustomize and flux render.
 
 use serde_json::{Map, Value, json};
 
 use super::escape;
 use crate::model::schema::BLOCKS;
 use crate::model::{Amounts, Containers, Support, Workload};
-use crate::sources::Gathered;
+use crate::sources::{Gathered, Rendered};
 use crate::yaml::Node;
 
 const POD_FIELDS: [&str; 5] = [
@@ -40,14 +40,16 @@ pub fn dump(gathered: &Gathered) -> String {
             }
             _ => None,
         });
-    let gaps = gathered
+    let mut gaps: Vec<&String> = gathered
         .skipped
         .iter()
         .map(|skipped| &skipped.reason)
-        .chain(gathered.findings.iter().map(|finding| &finding.message));
-    escape::json(
-        &json!({"objects": workloads.chain(supports).collect::<Value>(), "gaps": gaps.map(String::as_str).collect::<Value>()}),
-    )
+        .collect();
+    for source in &gathered.sources {
+        gaps.extend(source.gaps.iter().map(|gap| &gap.reason));
+        gaps.extend(source.errors.iter().map(|error| &error.message));
+    }
+    escape::json(&json!({"objects": workloads.chain(supports).collect::<Value>(), "gaps": gaps}))
 }
 
 fn workload(workload: &Workload) -> Value {
@@ -73,4 +75,16 @@ fn workload(workload: &Workload) -> Value {
         "requests": containers.requests(&Amounts::new()).iter().map(|(name, amount)| (&**name, amount.value)).collect::<Value>(),
         "hostPorts": ports,
     })
+}
+
+pub fn units(units: &[Rendered]) -> String {
+    let one = |unit: &Rendered| {
+        json!({
+            "name": *unit.name,
+            "declaration": unit.declaration.as_ref().map(Node::to_json),
+            "objects": unit.objects.iter().map(Node::to_json).collect::<Value>(),
+            "gaps": unit.gaps,
+        })
+    };
+    escape::json(&units.iter().map(one).collect())
 }

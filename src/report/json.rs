@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::escape;
-use crate::finding::{Finding, Label, ObjectId, Report, Safety, Severity};
+use crate::finding::{Finding, Label, ObjectId, Report, Safety, Severity, Status};
 
 pub fn workload(id: &ObjectId) -> Value {
     json!({"kind": *id.kind, "namespace": id.namespace.as_deref(), "name": *id.name})
@@ -29,6 +29,7 @@ fn finding(finding: &Finding) -> Value {
         "workload": finding.workload.as_ref().map(workload),
         "cluster": finding.cluster.as_deref(),
         "sources": finding.sources.iter().map(|source| &**source).collect::<Value>(),
+        "units": finding.units.iter().map(|unit| &**unit).collect::<Value>(),
         "fix": finding.fix.as_ref().map(|fix| json!({"safe": fix.safety == Safety::Safe, "title": fix.title})),
     })
 }
@@ -38,6 +39,7 @@ pub fn render(report: &Report) -> String {
     let mut document = json!({"version": 1, "findings": null, "summary": {
         "files": summary.files,
         "workloads": summary.workloads,
+        "units": Status::ALL.into_iter().map(|status| (status.name(), summary.count_units(status))).collect::<Value>(),
         "errors": report.count(Severity::Error),
         "warnings": report.count(Severity::Warning),
         "notes": report.count(Severity::Note),

@@ -5,6 +5,7 @@ mod escape;
 mod github;
 mod gitlab;
 mod json;
+pub mod list;
 mod markdown;
 pub mod place;
 mod pretty;
@@ -12,10 +13,10 @@ mod sarif;
 mod snippet;
 mod summary;
 
-pub use dump::dump;
+pub use dump::{dump, units as dump_units};
 pub use escape::line as escape;
 pub use pretty::fatal;
-pub use summary::summary;
+pub use summary::{coverage, summary};
 
 use crate::files::Workspace;
 use crate::finding::{Finding, Report, Safety};
@@ -76,8 +77,8 @@ pub fn render(report: &Report, format: Format, style: Style, workspace: &Workspa
 /// What follows the message in every format that has room for it.
 fn explanation(finding: &Finding) -> Vec<String> {
     let mut lines = finding.details.clone();
-    if !finding.sources.is_empty() {
-        lines.push(format!("in {}", phrase::list(&finding.sources, "and")));
+    if !finding.units.is_empty() {
+        lines.push(format!("in {}", phrase::list(&finding.units, "and")));
     }
     let help = finding
         .help

@@ -23,6 +23,7 @@ pub fn json(placements: &[Placement]) -> String {
             "cluster": *one.cluster,
             "workload": super::json::workload(&one.workload),
             "source": *one.source,
+            "environment": one.environment.as_deref(),
             "replicas": one.replicas,
             "ceiling": one.ceiling,
             "fits": word(one.fits),
@@ -41,7 +42,7 @@ pub fn table(placements: &[Placement]) -> String {
         return "found no workloads on a cluster\n".to_owned();
     }
     placements
-        .chunk_by(|a, b| a.cluster == b.cluster)
+        .chunk_by(|a, b| (&a.cluster, &a.environment) == (&b.cluster, &b.environment))
         .map(of_cluster)
         .collect::<Vec<String>>()
         .join("\n")
@@ -119,8 +120,12 @@ fn of_cluster(placements: &[Placement]) -> String {
             .join("  ")
     };
     let head = format!(
-        "Cluster {}: under each pool, the nodes that fit out of all",
-        placements[0].cluster
+        "Cluster {}{}: under each pool, the nodes that fit out of all",
+        placements[0].cluster,
+        placements[0]
+            .environment
+            .as_ref()
+            .map_or(String::new(), |name| format!(", environment {name}"))
     );
     let gap = (!reasons.is_empty()).then(String::new);
     let lines = [head, String::new()]

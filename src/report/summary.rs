@@ -1,51 +1,33 @@
 //! What was checked and what was not, in words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::finding::{Report, Safety, Severity};
+use crate::finding::{Need, Report, Safety, Severity, Status, Unit};
 use crate::text::phrase::{self, count};
 
+/// Without `--verbose`, so many lines name what was not seen, and so many names stand in each.
+const MAX_LINES: usize = 8;
+const MAX_NAMES: usize = 3;
+
+/// The last line leads with the coverage and the remedy.
 pub fn summary(report: &Report, is_verbose: bool) -> Vec<String> {
     let summary = &report.summary;
-    let mut lines: Vec<String> = Vec::new();
-    let skipped = summary
-        .skipped
-        .iter()
-        .map(|skipped| (skipped.reason.as_str(), skipped.path.clone()));
-    lines.extend(by_reason(skipped, is_verbose).map(|(names, reason)| {
-        match reason.strip_prefix("partly checked: ") {
-            Some(reason) => format!("partly checked {names}: {reason}"),
-            None => format!("skipped {names}: {reason}"),
-        }
-    }));
-    const MOST_LINES: usize = 12;
-    if !is_verbose && lines.len() > MOST_LINES {
-        let more = lines.split_off(MOST_LINES - 1).len();
-        lines.push(format!(
-            "… and {more} more reasons for skipping, which `--verbose` lists"
-        ));
-    }
-    let undecided = summary
-        .undecided
-        .iter()
-        .map(|one| (one.reason, one.workload.to_string()));
-    lines.extend(
-        by_reason(undecided, is_verbose)
-            .map(|(names, reason)| format!("not fully judged {names}: {reason}")),
-    );
+    let mut lines = not_seen(report, is_verbose);
+    let undecided = summary.undecided.iter().map(|one| {
+        (
+            ("not fully judged", one.reason.to_owned()),
+            one.workload.to_string(),
+        )
+    });
+    lines.extend(by_reason(undecided, is_verbose));
     let fixable = |safety: Safety| {
-        report
+        let fixes = report
             .findings
             .iter()
-            .filter(|finding| finding.fix.as_ref().is_some_and(|fix| fix.safety == safety))
-            .count()
+            .filter_map(|finding| finding.fix.as_ref());
+        fixes.filter(|fix| fix.safety == safety).count()
     };
     let counted = [
-        (
-            summary.values_only,
-            "release",
-            "of remote charts checked as values only",
-        ),
         (
             summary.need_cluster,
             "workload",
@@ -61,53 +43,145 @@ pub fn summary(report: &Report, is_verbose: bool) -> Vec<String> {
             "fixable with `--fix --unsafe-fixes`",
         ),
     ];
-    lines.extend(
-        counted
-            .iter()
-            .filter(|(number, ..)| *number > 0)
-            .map(|(number, noun, rest)| format!("{} {rest}", count(*number, noun))),
-    );
+    for (number, noun, rest) in counted.into_iter().filter(|(number, ..)| *number > 0) {
+        lines.push(format!("{} {rest}", count(number, noun)));
+    }
     let totals = [Severity::Error, Severity::Warning, Severity::Note]
-        .map(|severity| count(report.count(severity), severity.name()))
-        .join(", ");
-    lines.push(match (summary.workloads, report.findings.is_empty()) {
-        (0, true) => format!("found no workloads in {}", count(summary.files, "file")),
-        (0, false) => format!(
-            "found no workloads in {}: {totals}",
-            count(summary.files, "file")
-        ),
-        (workloads, _) => {
-            format!(
-                "checked {} in {}: {totals}",
-                count(workloads, "workload"),
-                count(summary.files, "file")
-            )
-        }
+        .map(|severity| count(report.count(severity), severity.name()));
+    let coverage = match summary.units.is_empty() {
+        true => format!("found no workloads in {}", count(summary.files, "file")),
+        false => coverage(&summary.units),
+    };
+    let has_nothing_to_count = summary.units.is_empty() && report.findings.is_empty();
+    lines.push(if has_nothing_to_count {
+        coverage
+    } else {
+        format!("{coverage}; {}", totals.join(", "))
     });
     lines
 }
 
-fn by_reason<'a>(
-    items: impl Iterator<Item = (&'a str, String)>,
+/// `judged 66 of 68 deployed units (289 workloads); 2 need their charts: …`
+pub fn coverage(units: &[Unit]) -> String {
+    let (on_defaults, deployed): (Vec<&Unit>, Vec<&Unit>) = units
+        .iter()
+        .partition(|unit| unit.status == Status::Defaults);
+    let workloads =
+        |units: &[&Unit]| match units.iter().map(|unit| unit.workloads.len()).sum::<usize>() {
+            0 => "found no workloads".to_owned(),
+            total => count(total, "workload"),
+        };
+    let judged = deployed
+        .iter()
+        .filter(|unit| unit.status == Status::Judged)
+        .count();
+    let mut parts = Vec::new();
+    if !deployed.is_empty() || on_defaults.is_empty() {
+        parts.push(format!(
+            "{judged} of {} ({})",
+            count(deployed.len(), "deployed unit"),
+            workloads(&deployed)
+        ));
+    }
+    if !on_defaults.is_empty() {
+        parts.push(format!(
+            "{} on defaults ({})",
+            count(on_defaults.len(), "chart"),
+            workloads(&on_defaults)
+        ));
+    }
+    let mut line = format!("judged {}", parts.join(" and "));
+    let mut by_need: BTreeMap<Need, Vec<&Unit>> = BTreeMap::new();
+    for unit in units.iter().filter(|unit| !unit.status.is_whole()) {
+        by_need.entry(unit.need()).or_default().push(unit);
+    }
+    for (need, units) in by_need {
+        line += &format!("; {}", needs(need, &units));
+    }
+    line
+}
+
+/// How many units lack one thing, and what to do: their own remedy if they share one, or else where to find each.
+fn needs(need: Need, units: &[&Unit]) -> String {
+    let (one, many) = match need {
+        Need::Chart => ("needs its chart", "need their charts"),
+        Need::Repository => ("needs another repository", "need other repositories"),
+        Need::Helm => ("needs helm", "need helm"),
+        Need::Rendering => ("needs another tool", "need other tools"),
+        Need::Other => ("is not seen in full", "are not seen in full"),
+    };
+    let remedies = units
+        .iter()
+        .flat_map(|unit| &unit.remedies)
+        .filter(|remedy| remedy.need == need);
+    let actions: BTreeSet<&str> = remedies.map(|remedy| remedy.action.as_str()).collect();
+    let action = match actions.first() {
+        Some(only) if actions.len() == 1 && (need != Need::Other || units.len() == 1) => only,
+        _ => "see `--list`",
+    };
+    format!(
+        "{} {}: {action}",
+        units.len(),
+        if units.len() == 1 { one } else { many }
+    )
+}
+
+fn not_seen(report: &Report, is_verbose: bool) -> Vec<String> {
+    let mut items = Vec::new();
+    for unit in &report.summary.units {
+        let verb = if unit.status == Status::Partly {
+            "partly judged"
+        } else {
+            "did not see"
+        };
+        items.extend(
+            unit.reasons
+                .iter()
+                .map(|reason| ((verb, reason.clone()), unit.name.to_string())),
+        );
+    }
+    let outside_units = report
+        .summary
+        .skipped
+        .iter()
+        .filter(|skipped| !skipped.is_of_unit);
+    items.extend(
+        outside_units.map(|skipped| (("skipped", skipped.reason.clone()), skipped.path.clone())),
+    );
+    let mut lines = by_reason(items.into_iter(), is_verbose);
+    if !is_verbose && lines.len() > MAX_LINES {
+        let more = lines.split_off(MAX_LINES - 1).len();
+        lines.push(format!(
+            "… and {more} more reasons, which `--verbose` lists"
+        ));
+    }
+    lines
+}
+
+/// One line for each verb and reason, with the names that it holds for. The commonest come first.
+fn by_reason(
+    items: impl Iterator<Item = ((&'static str, String), String)>,
     is_verbose: bool,
-) -> impl Iterator<Item = (String, &'a str)> {
-    const SHOWN: usize = 3;
-    let mut groups: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    items.for_each(|(reason, name)| groups.entry(reason).or_default().push(name));
-    let mut groups: Vec<(&str, Vec<String>)> = groups.into_iter().collect();
+) -> Vec<String> {
+    let mut groups: BTreeMap<(&str, String), BTreeSet<String>> = BTreeMap::new();
+    for (key, name) in items {
+        groups.entry(key).or_default().insert(name);
+    }
+    let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|(_, names)| std::cmp::Reverse(names.len()));
-    groups
-        .into_iter()
-        .map(move |(reason, names)| match names.len() {
-            _ if is_verbose => (names.join(", "), reason),
-            total if total > SHOWN => (
-                format!(
-                    "{} and {} more",
-                    names[..SHOWN - 1].join(", "),
-                    total - SHOWN + 1
-                ),
-                reason,
+    let mut lines = Vec::new();
+    for ((verb, reason), names) in groups {
+        let names: Vec<String> = names.into_iter().collect();
+        let names = match names.len() {
+            _ if is_verbose => names.join(", "),
+            total if total > MAX_NAMES => format!(
+                "{} and {} more",
+                names[..MAX_NAMES - 1].join(", "),
+                total - MAX_NAMES + 1
             ),
-            _ => (phrase::list(names, "and"), reason),
-        })
+            _ => phrase::list(names, "and"),
+        };
+        lines.push(format!("{verb} {names}: {reason}"));
+    }
+    lines
 }

@@ -122,7 +122,7 @@ pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
             _ if labelled.is_none() && subject.is_near_operator(selector) => {
                 finding.at_most(Severity::Note)
             }
-            Some(cluster) if !subject.setting.run.has_unseen_sources => {
+            Some(cluster) if !subject.has_unseen_neighbours() => {
                 let message = finding.message.replacen(
                     "stay Pending unless their affinity target runs elsewhere",
                     &format!("will stay Pending {}", cluster.title()),

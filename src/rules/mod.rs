@@ -1,6 +1,7 @@
 //! Model and schedule to findings: one file a rule, and the list of them.
 
 mod failure;
+mod made_up_name;
 mod near_miss;
 mod subject;
 
@@ -32,6 +33,7 @@ mod misspelt_node_label;
 mod namespaces_union;
 mod no_node_fits;
 mod node_terms_ored;
+mod not_a_workload;
 mod null_selector_value;
 mod order_dependent_placement;
 mod own_namespace_excluded;
@@ -62,8 +64,8 @@ pub use failure::removal_reason;
 pub use subject::{Run, Setting};
 
 use crate::finding::{Effect, Finding, Severity};
-use crate::model::Controller;
-use crate::text::phrase;
+use crate::model::{Flaw, Flawed, object_id};
+use crate::text::{Text, phrase};
 use subject::Subject;
 
 pub const INVALID_IGNORE: &str = "invalid-ignore";
@@ -104,6 +106,7 @@ macro_rules! rule {
 
 pub static RULES: &[Rule] = &[
     rule!("unreadable"),
+    rule!("not-a-workload"),
     rule!("removed-api-version", removed_api_version),
     rule!("unknown-field", unknown_field),
     rule!("misplaced-field", misplaced_field),
@@ -235,17 +238,17 @@ pub fn check(setting: &Setting, index: usize) -> Vec<Finding> {
     }
     let (pod, workload) = (subject.pod, subject.workload);
     let has_no_pods_to_judge = pod.is_idle() || !workload.has_pods() || pod.unjudged.is_some();
+    let hangs_on_name = !findings.is_empty() && made_up_name::matters(&subject);
     for finding in &mut findings {
-        if workload.is_partial
-            || has_no_pods_to_judge
-                && matches!(finding.effect, Effect::Pending | Effect::RolloutStuck)
+        if has_no_pods_to_judge && matches!(finding.effect, Effect::Pending | Effect::RolloutStuck)
         {
             finding.severity = finding.severity.min(Severity::Warning);
         }
-        if workload.controller == Controller::Unknown {
-            finding
-                .details
-                .push("this supposes that the block reaches a pod as it is written".to_owned());
+        weaken(finding, workload.doubt.as_ref());
+        if hangs_on_name && finding.effect != Effect::Rejected && finding.severity > Severity::Note
+        {
+            finding.severity = Severity::Note;
+            finding.details.push(made_up_name::DOUBT.to_owned());
         }
         finding.workload = Some(workload.id.clone());
         finding.field = workload
@@ -255,4 +258,30 @@ pub fn check(setting: &Setting, index: usize) -> Vec<Finding> {
             .join(".");
     }
     findings
+}
+
+/// The finding for an object that Kubernetes refuses, and that is no workload.
+pub fn check_flawed(flawed: &Flawed) -> Option<Finding> {
+    let (rule, mut finding) = match &flawed.flaw {
+        Flaw::NearMiss(miss) => ("not-a-workload", not_a_workload::finding(miss)),
+        Flaw::Fault(fault) => ("wrong-type", wrong_type::finding(fault)?),
+    };
+    weaken(&mut finding, flawed.doubt.as_ref());
+    finding.rule = rule;
+    finding.workload = object_id(&flawed.object);
+    finding.field = flawed
+        .object
+        .keys_to(&finding.primary.span)
+        .unwrap_or_default()
+        .join(".");
+    Some(finding)
+}
+
+/// A finding that rests on a doubt is at most a warning, and says which.
+fn weaken(finding: &mut Finding, doubt: Option<&Text>) {
+    let Some(doubt) = doubt else { return };
+    finding.severity = finding.severity.min(Severity::Warning);
+    if !finding.details.iter().any(|line| *line == **doubt) {
+        finding.details.push(doubt.to_string());
+    }
 }

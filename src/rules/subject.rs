@@ -18,8 +18,10 @@ pub struct Run<'a> {
     pub sources: &'a [Source],
     pub policies: &'a [Policy],
     pub index: PodIndex<'a>,
-    /// Some source could not be read in full, and may hold any pods.
-    pub has_unseen_sources: bool,
+    /// Some file or folder outside any unit could not be read.
+    has_unread_files: bool,
+    /// The environments with a unit that was not seen in full. `None` stands for all units outside any.
+    incomplete: HashSet<Option<&'a str>>,
     /// The folders of the sources that hold an operator's resources.
     operator_folders: HashSet<&'a Path>,
     /// The names of those resources, and the domains of their groups.
@@ -29,7 +31,7 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(sources: &'a [Source], policies: &'a [Policy], has_unseen_sources: bool) -> Run<'a> {
+    pub fn new(sources: &'a [Source], policies: &'a [Policy], has_unread_files: bool) -> Run<'a> {
         let operated = sources
             .iter()
             .filter(|source| !source.contents.operators.is_empty());
@@ -39,7 +41,12 @@ impl<'a> Run<'a> {
         Run {
             sources,
             policies,
-            has_unseen_sources,
+            has_unread_files,
+            incomplete: sources
+                .iter()
+                .filter(|source| !source.status().is_whole())
+                .map(Source::environment_name)
+                .collect(),
             index: PodIndex::new(
                 sources
                     .iter()
@@ -148,6 +155,12 @@ impl<'a> Subject<'a> {
 
     pub fn source(&self) -> &'a Source {
         &self.setting.run.sources[self.pod.sources[0]]
+    }
+
+    /// Whether something that is deployed beside it was not seen in full, and may hold any pods.
+    pub fn has_unseen_neighbours(&self) -> bool {
+        let run = self.setting.run;
+        run.has_unread_files || run.incomplete.contains(&self.source().environment_name())
     }
 
     pub fn failures(&self) -> &'a [Failure] {

@@ -75,6 +75,7 @@ fn help(entry: &Entry, schema: &Schema, meant: Option<&str>) -> String {
         None if entry.name().to_lowercase().ends_with("antiaffinity") => {
             "did you mean `podAntiAffinity`, under `affinity`?".to_owned()
         }
+        None if entry.name() == "$patch" => "delete this: kustomize replaces such a list whole, and leaves the directive in it".to_owned(),
         None if *schema == schema::POD_SPEC => {
             "did you mean `nodeAffinity` or `podAffinity`, under `affinity`?".to_owned()
         }

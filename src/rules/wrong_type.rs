@@ -2,103 +2,144 @@ use super::Subject;
 use crate::finding::{Change, Finding, Fix, Safety};
 use crate::model::schema::Type;
 use crate::model::{Controller, Fault};
-use crate::text::phrase;
-use crate::yaml::Node;
+use crate::text::{Origin, phrase};
+use crate::yaml::{Node, Value};
 
 pub fn check(subject: &Subject, out: &mut Vec<Finding>) {
     for fault in &subject.scheduling.faults {
-        let Fault::WrongType {
-            field,
-            node,
-            expected,
-        } = fault
-        else {
-            continue;
-        };
-        let written = node.span.text();
-        let replace = |safety: Safety, title: &str, new: Node| {
-            Some(Fix::new(
-                safety,
-                title,
-                Change::Replace {
-                    old: node.clone(),
-                    new,
-                },
-            ))
-        };
-        let number = node
-            .as_str()
-            .and_then(|text| text.trim().parse::<i64>().ok());
-        let (help, fix) = match expected {
-            Type::String if node.is_scalar() => (
+        // In values and unknown resources, a string in place of a block is usually a template for it.
+        let is_string = matches!(fault, Fault::WrongType { node, .. } if node.as_str().is_some());
+        if subject.workload.controller != Controller::Unknown || !is_string {
+            out.extend(finding(fault));
+        }
+    }
+}
+
+pub fn finding(fault: &Fault) -> Option<Finding> {
+    let Fault::WrongType {
+        field,
+        node,
+        expected,
+    } = fault
+    else {
+        return None;
+    };
+    let is_bad_text = matches!(expected, Type::Quantity | Type::Portion) && node.as_str().is_some();
+    let (found, label) = match is_bad_text {
+        true => ("not one", format!("not {}", expected.name())),
+        false => (
+            node.type_name(),
+            format!("YAML reads this as {}", node.type_name()),
+        ),
+    };
+    let message = format!(
+        "`{}` needs {} here, and this is {found}",
+        phrase::clip(field),
+        expected.name()
+    );
+    let finding = Finding::rejected(&node.span, message);
+    if node.span.file.origin == Origin::Substituted && *expected == Type::String {
+        let help = "Flux drops the quotes before it substitutes: set a variable `quote` to `'\"'`, and write `${quote}${NAME}${quote}`";
+        return Some(
+            finding
+                .label(format!("Flux makes {} of this", node.type_name()))
+                .help(help),
+        );
+    }
+    let (help, fix) = advice(field, node, *expected);
+    Some(finding.label(label).help(help).fix(fix))
+}
+
+fn advice(field: &str, node: &Node, expected: Type) -> (String, Option<Fix>) {
+    let written = node.span.text();
+    let replace = |safety: Safety, title: &str, new: Node| {
+        Fix::new(
+            safety,
+            title,
+            Change::Replace {
+                old: node.clone(),
+                new,
+            },
+        )
+    };
+    let unquote = |value: Value| {
+        replace(
+            Safety::Safe,
+            "unquote it",
+            Node {
+                span: node.span.clone(),
+                value,
+            },
+        )
+    };
+    let text = node.as_str().map(str::trim);
+    let as_number = text
+        .and_then(|text| text.parse().ok())
+        .map(|number| unquote(Value::Int(number)));
+    let (help, fix) = match expected {
+        Type::String if node.is_scalar() => {
+            let fix = replace(Safety::Safe, "quote it", Node::string(written, &node.span));
+            return (
                 format!("quote it: \"{}\"", phrase::clip(written)),
-                replace(Safety::Safe, "quote it", Node::string(written, &node.span)),
-            ),
-            Type::String if ["matchLabels", "matchExpressions"].contains(&&**field) => (
-                "`nodeSelector` holds the labels themselves; expressions go into `nodeAffinity`"
-                    .to_owned(),
-                None,
-            ),
-            Type::String => (
-                "give one value; for a choice of several, use a match expression with `In`"
-                    .to_owned(),
-                None,
-            ),
-            Type::Integer => (
-                "write a whole number, without quotes".to_owned(),
-                number.and_then(|number| {
-                    replace(Safety::Safe, "unquote it", Node::int(number, &node.span))
-                }),
-            ),
-            Type::Strings if node.is_scalar() => {
-                let item = Node::string(node.as_str().unwrap_or(written), &node.span);
-                let is_one = !node.as_str().is_some_and(|text| text.contains([',', ' ']));
-                (
-                    "write it as a list, in `[` and `]`".to_owned(),
-                    replace(
-                        Safety::Safe,
-                        "make it a list",
-                        Node::list(vec![item], &node.span),
-                    )
-                    .filter(|_| is_one),
+                Some(fix),
+            );
+        }
+        Type::String if ["matchLabels", "matchExpressions"].contains(&field) => (
+            "`nodeSelector` holds the labels themselves; expressions go into `nodeAffinity`",
+            None,
+        ),
+        Type::String => (
+            "give one value; for a choice of several, use a match expression with `In`",
+            None,
+        ),
+        Type::Integer => ("write a whole number, without quotes", as_number),
+        Type::Portion => (
+            "write a whole number without quotes, or a percentage such as `25%`",
+            as_number,
+        ),
+        Type::Boolean => {
+            let fix = text
+                .and_then(|text| text.parse().ok())
+                .map(|truth| unquote(Value::Bool(truth)));
+            ("write `true` or `false`, without quotes", fix)
+        }
+        Type::Quantity => (
+            "write a number with a unit such as `m`, `Mi`, `Gi` or `G`, and no space or `B`",
+            None,
+        ),
+        Type::Strings if node.is_scalar() => {
+            let item = Node::string(node.as_str().unwrap_or(written), &node.span);
+            let is_one = !node.as_str().is_some_and(|text| text.contains([',', ' ']));
+            let fix = is_one.then(|| {
+                replace(
+                    Safety::Safe,
+                    "make it a list",
+                    Node::list(vec![item], &node.span),
                 )
-            }
-            Type::Maps if node.is_map() => {
-                let fix = replace(
+            });
+            ("write it as a list, in `[` and `]`", fix)
+        }
+        Type::Maps if node.is_map() => {
+            let is_one = node.shadowed().is_empty() && !node.entries().is_empty();
+            let fix = is_one.then(|| {
+                replace(
                     Safety::Unsafe,
                     "make it a list",
                     Node::list(vec![node.clone()], &node.span),
-                );
-                (
-                    "start each item with `- `".to_owned(),
-                    fix.filter(|_| node.shadowed().is_empty() && !node.entries().is_empty()),
                 )
-            }
-            Type::Map | Type::Labels if node.is_list() => {
-                ("drop the `- `: this is no list".to_owned(), None)
-            }
-            Type::Labels => (
-                "write each label on a line of its own, as `key: value`".to_owned(),
-                None,
-            ),
-            Type::Strings | Type::Maps | Type::Map => {
-                (format!("write {} here", expected.name()), None)
-            }
-        };
-        // In values and unknown resources, a string in place of a block is usually a template for it.
-        if subject.workload.controller != Controller::Unknown || node.as_str().is_none() {
-            let message = format!(
-                "`{}` needs {} here, and this is {}",
-                phrase::clip(field),
-                expected.name(),
-                node.type_name()
-            );
-            out.push(
-                Finding::rejected(&node.span, message)
-                    .label(format!("YAML reads this as {}", node.type_name()))
-                    .help(help)
-                    .fix(fix),
-            );
+            });
+            ("start each item with `- `", fix)
         }
-    }
+        Type::Map | Type::Labels | Type::Quantities if node.is_list() => {
+            ("drop the `- `: this is no list", None)
+        }
+        Type::Labels => (
+            "write each label on a line of its own, as `key: value`",
+            None,
+        ),
+        Type::Strings | Type::Maps | Type::Map | Type::Quantities => {
+            return (format!("write {} here", expected.name()), None);
+        }
+    };
+    (help.to_owned(), fix)
 }

@@ -89,6 +89,38 @@ impl<'a> Survey<'a> {
         reach
     }
 
+    /// If the node selector and the node affinity leave no node, an entry of the selector that no node has, or else the affinity.
+    pub fn unmet_selection(&self) -> Option<Constraint> {
+        let pod = &self.world.pods[self.pod];
+        let mut ruled_out: BTreeMap<Constraint, usize> = BTreeMap::new();
+        for (view, _) in self.views() {
+            let mut is_ruled_out = false;
+            view.examine(self.world, pod, &mut |constraint, answer| {
+                if answer == Truth::No
+                    && matches!(
+                        constraint,
+                        Constraint::NodeSelector(_) | Constraint::NodeAffinity
+                    )
+                {
+                    *ruled_out.entry(constraint).or_default() += 1;
+                    is_ruled_out = true;
+                }
+            });
+            if !is_ruled_out {
+                return None;
+            }
+        }
+        let (worst, count) = ruled_out
+            .into_iter()
+            .rev()
+            .max_by_key(|(_, count)| *count)?;
+        Some(if count == self.views().count() {
+            worst
+        } else {
+            Constraint::NodeAffinity
+        })
+    }
+
     /// The most replicas that fit; `None` if nothing known limits them.
     pub fn ceiling(&self) -> Option<u64> {
         let judge = self.judge();

@@ -1,174 +1,244 @@
-//! Decides what each file is part of, and evaluates every source.
+//! From the linted paths to sources.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::draft::Draft;
-use super::manifest::Manifest;
+use super::file_names::{
+    folder_of, is_known_name, is_kustomization, is_manifest_name, kustomization_in,
+};
+use super::helm::{MADE_UP_NAME, Origin};
+use super::manifest::Object;
+use super::recipe::{Recipe, Tool};
+use super::renderers::Renderers;
+use super::request::Request;
+use super::source::{Environment, Gathered, Source, SourceKind};
 use super::store::Store;
-use super::{Gathered, Request, gitops, helm, kustomize, walk};
-use crate::files::Paths;
-use crate::files::workspace;
-use crate::limits;
-use crate::text::{File, Origin, Span};
-use crate::yaml::Error;
+use super::worklist::{UnitId, Worklist, extended};
+use super::{environments, foreign, roots};
+use crate::files::{Walk, repository_of};
+use crate::finding::Skipped;
+use crate::model::{Contents, Form};
+use crate::text::Text;
+use crate::yaml::Node;
 
-const STANDARD_INPUT: &str = "<stdin>";
+/// A unit as its tool renders it, before any of it is modelled.
+pub struct Rendered {
+    pub name: Text,
+    pub declaration: Option<Node>,
+    pub objects: Vec<Node>,
+    pub gaps: Vec<String>,
+}
+
+/// Every unit with the objects that afflint parsed, for comparing with the tool itself.
+pub fn render(request: Request) -> Result<Vec<Rendered>, String> {
+    let store = &Store::new(request);
+    let renderers = &Renderers::new(store)?;
+    let (worklist, _) = roots::expand_all(renderers, &walk(store).files);
+    let declaration = |id: UnitId| Some(worklist[id].recipe.declaration()?.node.clone());
+    let mut all = Vec::new();
+    for (id, unit) in worklist.live() {
+        let objects = unit
+            .output
+            .objects
+            .iter()
+            .chain(&unit.settings)
+            .map(|object| object.node.clone());
+        all.push(Rendered {
+            name: unit.name.clone(),
+            declaration: declaration(id),
+            objects: objects
+                .chain(unit.children.iter().filter_map(|&child| declaration(child)))
+                .collect(),
+            gaps: unit
+                .output
+                .gaps
+                .iter()
+                .map(|gap| gap.reason.clone())
+                .collect(),
+        });
+    }
+    Ok(all)
+}
+
+fn walk(store: &Store) -> Walk {
+    let walk = store.walk(&store.workspace.paths, &|path| {
+        is_known_name(path) || foreign::is_project_file(path)
+    });
+    store.offer_repository_files(&walk.files);
+    walk
+}
 
 /// An error means that the run cannot go on.
 pub fn gather(request: Request) -> Result<Gathered, String> {
     let store = &Store::new(request);
-    let walk = walk::walk(&request, &request.workspace.paths);
-    let charts = helm::Charts::find(store, &walk.files);
-    let renderer = helm::Renderer::new(store)?;
-    let files: Vec<&Path> = walk.files.iter().collect();
-    let (kustomizations, others): (Vec<&Path>, Vec<&Path>) = files
-        .par_iter()
-        .filter(|path| !charts.owns(path))
-        .partition(|path| kustomize::is_kustomization(path));
-
-    let (roots, mut drafts, plain) = std::thread::scope(|scope| {
-        if !charts.is_empty() {
-            scope.spawn(|| renderer.version().is_ok());
-        }
-        let roots = kustomize::Roots::find(store, &kustomizations);
-        let unclaimed = others
-            .par_iter()
-            .with_max_len(8)
-            .filter(|path| !roots.patches.contains(path));
-        let plain: Vec<Draft> = unclaimed.map(|path| Draft::of_file(store, path)).collect();
-        let drafts: Vec<Draft> = roots
-            .files
-            .par_iter()
-            .with_max_len(1)
-            .map(|file| kustomize::draft(store, file, None))
-            .collect();
-        (roots, drafts, plain)
-    });
-    let mut used: Paths = drafts.iter().flat_map(|draft| draft.used.iter()).collect();
-    let mut loose: Vec<Draft> = plain
-        .into_iter()
-        .filter(|draft| !used.contains(&draft.source.anchor))
-        .collect();
-    let mut skipped = [walk.skipped, roots.unused_patches(store, &drafts)].concat();
-    drafts.append(&mut loose);
-    drafts.extend(
-        request
-            .standard_input
-            .map(|bytes| of_standard_input(store, bytes)),
+    let renderers = &Renderers::new(store)?;
+    let walk = walk(store);
+    let (mut worklist, mut skipped) = roots::expand_all(renderers, &walk.files);
+    skipped.extend(
+        walk.testdata
+            .iter()
+            .map(|folder| Skipped::by_design(store.show(folder), "a testdata folder")),
+    );
+    skipped.extend(
+        walk.problems
+            .iter()
+            .map(|(path, reason)| Skipped::gap(store.show(path), reason)),
     );
 
-    let deployments = gitops::deploy(store, &drafts);
-    used = deployments
-        .drafts
-        .iter()
-        .flat_map(|draft| draft.used.iter())
-        .collect();
-    drafts.retain(|draft| !used.contains(draft.source.anchor.as_path()));
-    skipped.retain(|skipped| {
-        !used.contains(request.workspace.cwd.join(&skipped.path).as_path()) || skipped.is_gap
-    });
-    drafts.extend(deployments.drafts);
-
-    let releases: Vec<helm::Release> = charts
-        .releases(store)
-        .into_iter()
-        .chain(deployments.releases)
-        .collect();
-    let rendered = renderer.render_all(&releases);
-    // The values of a release that was rendered have been checked in their place.
-    let declared: Vec<&Span> = releases
-        .iter()
-        .zip(&rendered)
-        .filter(|(_, draft)| draft.skipped.is_empty())
-        .filter_map(|(release, _)| Some(&release.deployed_by.last()?.span))
-        .collect();
-    drafts
-        .iter_mut()
-        .filter(|_| !declared.is_empty())
-        .for_each(|draft| {
-            draft
-                .objects
-                .retain(|object| !declared.contains(&&object.node.span))
-        });
-    drafts.extend(rendered);
-
-    let mut gathered = Gathered {
-        skipped,
-        files: files.len() + usize::from(request.standard_input.is_some()),
-        values_only: deployments.values_only,
-        ..Gathered::default()
-    };
-    let finish = |draft: Draft| {
-        let mut finished = draft.finish(store);
-        // Only the fix for a nodeSelector asks, and the answer costs system calls.
-        for source in finished.sources.iter_mut().filter(|source| {
-            source
-                .contents
-                .workloads
+    let mut environments = environments::assign(store, &worklist);
+    let shown = worklist
+        .live()
+        .filter(|(_, unit)| !unit.is_absorbed && !unit.output.is_excluded);
+    let mut drafts = Vec::new();
+    for id in shown.map(|(id, _)| id).collect::<Vec<UnitId>>() {
+        let source = describe(&worklist, id, environments.remove(&id));
+        let unit = &mut worklist[id];
+        skipped.extend(
+            unit.cycles
                 .iter()
-                .any(|workload| workload.scheduling.required_nodes.is_some())
-        }) {
-            source.may_have_unseen_overlays = may_have_unseen_overlays(store, &source.anchor);
-        }
-        finished
-    };
-    drafts
+                .map(|cycle| Skipped::by_design(&*unit.name, cycle)),
+        );
+        drafts.push((source, std::mem::take(&mut unit.output.objects)));
+    }
+    let filled: Vec<(Source, Vec<Skipped>)> = drafts
         .into_par_iter()
         .with_max_len(4)
-        .map(finish)
-        .collect::<Vec<Gathered>>()
-        .into_iter()
-        .for_each(|part| gathered.absorb(part));
-    gathered
-        .sources
-        .sort_by(|a, b| (a.anchor.as_os_str(), &a.name).cmp(&(b.anchor.as_os_str(), &b.name)));
-    gathered.commented = store
-        .commented
-        .all()
-        .iter()
-        .map(|file| (**file).clone())
+        .map(|(source, objects)| fill(store, source, &objects))
         .collect();
-    gathered.files_read = store.contents();
-    Ok(gathered)
+    let mut sources = Vec::new();
+    for (source, fragments) in filled {
+        skipped.extend(fragments);
+        let has_nothing =
+            source.contents.is_empty() && source.status().is_whole() && !source.declares_units;
+        if source.kind != SourceKind::PlainFile || !has_nothing {
+            sources.push(source);
+        }
+    }
+    sources.sort_by(|a, b| {
+        (a.anchor.as_os_str(), &a.label, &a.unit).cmp(&(b.anchor.as_os_str(), &b.label, &b.unit))
+    });
+
+    let files = walk
+        .files
+        .iter()
+        .filter(|file| is_manifest_name(file) || store.named.contains(file));
+    Ok(Gathered {
+        sources,
+        skipped,
+        commented: store
+            .commented
+            .all()
+            .iter()
+            .map(|file| (**file).clone())
+            .collect(),
+        files: files.count() + usize::from(request.standard_input.is_some()),
+        _trees: store.contents(),
+    })
+}
+
+/// A source that still lacks its workloads.
+fn describe(worklist: &Worklist, id: UnitId, environment: Option<Arc<Environment>>) -> Source {
+    let unit = &worklist[id];
+    let (output, position) = (&unit.output, &unit.position);
+    let trail = extended(&position.trail, output.trail.iter().map(PathBuf::as_path));
+    let declaration = unit.recipe.declaration();
+    let is_named_after_parent = unit.name.contains(MADE_UP_NAME)
+        && worklist
+            .ancestors(id)
+            .any(|id| worklist[id].output.has_made_up_name);
+    let children = unit
+        .children
+        .iter()
+        .filter(|_| unit.recipe.tool() == Some(Tool::ApplicationSet));
+    Source {
+        unit: unit.name.clone(),
+        kind: match &unit.recipe {
+            Recipe::File(_) => SourceKind::PlainFile,
+            Recipe::Chart(root) if root.origin == Origin::Defaults => SourceKind::ChartOnDefaults,
+            Recipe::Declared(_) => SourceKind::Declared,
+            _ => SourceKind::OtherRoot,
+        },
+        label: match (&output.label, declaration) {
+            (Some(chart), Some(declaration)) if !output.anchor().is_some_and(is_kustomization) => {
+                Some(format!("{chart} + {}", declaration.node.span.file.path).into())
+            }
+            (label, _) => label.clone(),
+        },
+        anchor: output
+            .trail
+            .last()
+            .or(trail.last())
+            .cloned()
+            .unwrap_or_default(),
+        generated: extended(
+            &[],
+            children.filter_map(|&child| worklist[child].output.anchor()),
+        ),
+        environment,
+        destination: position.destination.clone(),
+        cluster_file: worklist[position.root]
+            .recipe
+            .cluster_file()
+            .map(Path::to_owned),
+        version: position.version,
+        has_made_up_name: output.has_made_up_name || is_named_after_parent,
+        may_have_unseen_overlays: false,
+        declares_units: !unit.children.is_empty(),
+        gaps: output.gaps.clone(),
+        errors: output.errors.clone(),
+        contents: Contents {
+            operators: output.operators.clone(),
+            ..Contents::default()
+        },
+        trail,
+    }
+}
+
+/// Models the objects. Also returns those that are only a piece of a workload.
+fn fill(store: &Store, mut source: Source, objects: &[Object]) -> (Source, Vec<Skipped>) {
+    let kinds = &store.request.config.kinds;
+    let read =
+        |object: &Object| Contents::of(&object.node, object.form, object.doubt.as_ref(), kinds);
+    let parts: Vec<Contents> = objects.par_iter().with_min_len(32).map(read).collect();
+    let mut fragments = Vec::new();
+    for (part, object) in parts.into_iter().zip(objects) {
+        let is_patch = part.workloads.iter().any(|workload| workload.is_fragment())
+            || object.node.get("$patch").is_some()
+            || source.kind == SourceKind::PlainFile
+                && object.form == Form::Whole
+                && has_patch_directive(&object.node);
+        if is_patch {
+            fragments.push(Skipped::by_design(
+                &object.node.span.file.path,
+                "a patch or fragment, not a whole workload",
+            ));
+        } else {
+            source.contents.absorb(part);
+        }
+    }
+    // Only the fix for a nodeSelector asks, and the answer costs system calls.
+    if source
+        .contents
+        .workloads
+        .iter()
+        .any(|workload| workload.scheduling.required_nodes.is_some())
+    {
+        source.may_have_unseen_overlays = may_have_unseen_overlays(store, &source.anchor);
+    }
+    (source, fragments)
+}
+
+fn has_patch_directive(node: &Node) -> bool {
+    node.get("$patch").is_some() || node.children().any(has_patch_directive)
 }
 
 fn may_have_unseen_overlays(store: &Store, anchor: &Path) -> bool {
-    let workspace = store.request.workspace;
-    let is_base = || {
-        kustomize::is_kustomization(anchor)
-            || anchor.parent().and_then(kustomize::file_in).is_some()
+    let workspace = store.workspace;
+    let is_base = |folder: &Path| kustomization_in(workspace, folder).is_some();
+    let is_seen_whole = |bound: &Path| {
+        workspace.is_linted(bound) && (repository_of(bound) == Some(bound) || !is_base(bound))
     };
-    let is_whole = |bound: &Path| {
-        workspace.is_linted(bound)
-            && (bound.join(".git").exists() || kustomize::file_in(bound).is_none())
-    };
-    !workspace.bound_of(anchor).is_some_and(is_whole) && is_base()
-}
-
-fn of_standard_input(store: &Store, bytes: &[u8]) -> Draft {
-    let mut draft = Draft::default();
-    draft.source.anchor = store.request.workspace.cwd.join(STANDARD_INPUT);
-    if bytes.len() as u64 > limits::FILE_BYTES {
-        let reason = workspace::too_large(limits::FILE_BYTES);
-        draft.errors.push(Error::new(
-            &Span::whole(&File::rendered(STANDARD_INPUT, "")),
-            format!("cannot read the input: {reason}"),
-        ));
-        return draft;
-    }
-    let file = File::decode(
-        STANDARD_INPUT.to_owned(),
-        bytes.to_vec(),
-        Origin::StandardInput,
-    );
-    for part in helm::split_by_source(store, &file, &|source| helm::find_template(store, source)) {
-        store.note_comments(&draft.source.anchor.join(&part.path), &part);
-        draft.add(
-            &Manifest::read(&part, &store.request.config.kinds, true),
-            STANDARD_INPUT,
-        );
-    }
-    draft
+    !workspace.bound_of(anchor).is_some_and(is_seen_whole) && is_base(folder_of(anchor))
 }

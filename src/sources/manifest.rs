@@ -1,20 +1,138 @@
 //! The objects in one file. Most bytes of a repository cannot matter, and are not parsed.
 
+use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use memchr::memmem::{self, Finder};
 use rayon::prelude::*;
 
-use super::gitops;
-use crate::model::{Kinds, OperatorObject, Support, api_group, group_of, object_id};
-use crate::text::File;
+use super::file_names::name_of;
+use crate::model::{
+    self, Kinds, OperatorObject, Support, api_group, group_of, near_miss, object_id,
+};
+use crate::text::{File, Span, Text};
 use crate::yaml::{self, Document, Error, Node};
+
+/// The label that makes a Secret one of Argo CD's clusters, with the value `cluster`.
+pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+/// The keys of such a Secret that are no secret.
+const CLUSTER_KEYS: [&str; 3] = ["name", "server", "project"];
 
 #[derive(Clone, Debug)]
 pub struct Object {
     pub node: Node,
-    /// Something that afflint cannot see may change it.
-    pub is_partial: bool,
+    pub form: model::Form,
+    /// What it rests on that afflint could not see or had to suppose.
+    pub doubt: Option<Text>,
+}
+
+impl Object {
+    pub fn new(node: Node) -> Object {
+        Object {
+            node,
+            form: model::Form::Whole,
+            doubt: None,
+        }
+    }
+
+    /// Values whose chart is not at hand, if they have scheduling blocks. They stand at `path` in a copy of `owner`.
+    pub fn of_values_in(owner: &Node, path: &[&str], values: Node) -> Option<Object> {
+        let mut node = owner.clone();
+        node.remove("spec");
+        node.set_at(path, values);
+        model::has_blocks(&node).then(|| Object {
+            form: model::Form::Values,
+            ..Object::new(node)
+        })
+    }
+
+    /// The same for values that no object owns. `path` is their file or their chart.
+    pub fn of_values_file(path: &Path, values: Node) -> Option<Object> {
+        let span = values.span.first_line();
+        let mut owner = Node::map([], &span);
+        owner.set_at(&["apiVersion"], Node::string("helm.sh/v1", &span));
+        owner.set_at(&["kind"], Node::string("Values", &span));
+        owner.set_at(&["metadata", "name"], Node::string(name_of(path), &span));
+        Object::of_values_in(&owner, &["values"], values)
+    }
+
+    pub fn kind(&self) -> &str {
+        self.node.str_at(&["kind"]).unwrap_or("")
+    }
+
+    pub fn is_declaration(&self) -> bool {
+        let is_patch = || self.node.get("spec").is_none() || self.node.get("$patch").is_some();
+        self.form == model::Form::Whole
+            && is_declaration(api_group(&self.node), self.kind())
+            && !is_patch()
+    }
+
+    pub fn is_setting(&self) -> bool {
+        is_setting(api_group(&self.node), self.kind())
+    }
+}
+
+/// Whether objects of this type declare a unit.
+pub fn is_declaration(group: &str, kind: &str) -> bool {
+    matches!(
+        (group, kind),
+        ("kustomize.toolkit.fluxcd.io", "Kustomization")
+            | ("helm.toolkit.fluxcd.io", "HelmRelease")
+            | ("argoproj.io", "Application" | "ApplicationSet")
+    )
+}
+
+/// Whether Flux or Argo CD looks up objects of this type by name.
+pub fn is_setting(group: &str, kind: &str) -> bool {
+    matches!(
+        (group, kind),
+        ("", "ConfigMap" | "Secret")
+            | (
+                "source.toolkit.fluxcd.io" | "source.extensions.fluxcd.io",
+                _
+            )
+    )
+}
+
+/// The objects of such types in a file.
+pub fn settings(file: &Arc<File>) -> Vec<Object> {
+    let mut found = Vec::new();
+    if !mentions_type(&file.text) {
+        return found;
+    }
+    for document in yaml::documents(file) {
+        let may_hold_one = match document.plain_type() {
+            Some((version, kind)) if !kind.ends_with("List") => is_setting(group_of(version), kind),
+            _ => mentions_type(document.span.text()),
+        };
+        if may_hold_one && let Ok(parsed) = document.parse_with_placeholders() {
+            flatten(parsed.tree.root, &is_setting, &mut |node| {
+                found.push(Object::new(without_secrets(node)))
+            });
+        }
+    }
+    found
+}
+
+/// Of a Secret only the keys are kept, so that no value can reach a report.
+pub fn without_secrets(mut object: Node) -> Node {
+    if object.str_at(&["kind"]) != Some("Secret") {
+        return object;
+    }
+    let is_cluster = object.str_at(&["metadata", "labels", SECRET_TYPE]) == Some("cluster");
+    for key in ["data", "stringData"] {
+        for entry in object
+            .get_mut(key)
+            .and_then(Node::entries_mut)
+            .into_iter()
+            .flatten()
+        {
+            if !(is_cluster && CLUSTER_KEYS.contains(&entry.name())) {
+                entry.value = Node::string("", &entry.key.span);
+            }
+        }
+    }
+    object
 }
 
 #[derive(Default)]
@@ -26,6 +144,8 @@ pub struct Manifest {
     pub errors: Vec<Error>,
     /// It has directives that only a template engine can follow.
     pub is_template: bool,
+    /// It has no objects, but has words of scheduling.
+    pub may_be_values: bool,
 }
 
 enum Reading {
@@ -44,13 +164,15 @@ impl Manifest {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty()
+            && self.deferred.is_empty()
+            && self.errors.is_empty()
+            && !self.is_template
+    }
+
     pub fn deferred_objects(&self) -> &[Object] {
-        let parse = |(_, document): &(_, Document)| {
-            Some(Object {
-                node: document.parse().ok()?.root,
-                is_partial: false,
-            })
-        };
+        let parse = |(_, document): &(_, Document)| Some(Object::new(document.parse().ok()?.root));
         self.parsed_later
             .get_or_init(|| self.deferred.iter().filter_map(parse).collect())
     }
@@ -58,10 +180,13 @@ impl Manifest {
     /// In a file that the user named, even the documents that cannot matter are checked for syntax.
     pub fn read(file: &Arc<File>, kinds: &Kinds, is_named: bool) -> Manifest {
         let mut manifest = Manifest::default();
-        if !mentions_type(&file.text) {
-            return manifest;
-        }
-        let documents = yaml::documents(file);
+        let may_have_objects =
+            mentions_type(&file.text) || near_miss::mentions_workload(&file.text);
+        let documents = if may_have_objects {
+            yaml::documents(file)
+        } else {
+            Vec::new()
+        };
         let readings: Vec<Reading> = documents
             .par_iter()
             .with_min_len(8)
@@ -76,6 +201,11 @@ impl Manifest {
                 Reading::Broken(error) => manifest.errors.push(error),
             }
         }
+        let is_named_as_values = is_named || file.path.contains("values");
+        manifest.may_be_values = manifest.is_empty()
+            && is_named_as_values
+            && mentions_scheduling(&file.text)
+            && !looks_like_manifest(&file.text);
         manifest
     }
 }
@@ -92,7 +222,8 @@ pub fn mentions_type(text: &str) -> bool {
 pub fn is_known_type(kinds: &Kinds, group: &str, kind: &str) -> bool {
     !kinds.rows(group, kind).is_empty()
         || Support::KINDS.contains(&kind)
-        || gitops::is_declaration(group, kind)
+        || is_declaration(group, kind)
+        || near_miss::meant_type(group, kind).is_some()
 }
 
 pub fn is_relevant(kinds: &Kinds, group: &str, kind: &str) -> bool {
@@ -121,25 +252,85 @@ fn read(document: &Document, kinds: &Kinds, is_named: bool) -> Reading {
                 false => {}
             }
         }
-        None if !mentions_type(text) => return Reading::Irrelevant,
+        None if !mentions_type(text) && !near_miss::mentions_workload(text) => {
+            return Reading::Irrelevant;
+        }
         _ => {}
     }
     match document.parse_with_placeholders() {
         Ok(parsed) if parsed.hides_fields && has_directives(text) => Reading::Template,
         // ytt keeps its directives in comments.
         Ok(_) if memmem::find(text.as_bytes(), b"#@ ").is_some() => Reading::Template,
+        // Without a plain space after the first colon, the first line is only text.
+        Ok(parsed) if parsed.tree.root.is_scalar() && looks_like_manifest(text) => {
+            let error = Error::new(
+                &parsed.tree.root.span,
+                "YAML reads this as text, not as an object",
+            );
+            Reading::Broken(at_odd_space(
+                document,
+                error.help("put a space after the colon"),
+            ))
+        }
         Ok(parsed) => {
-            let is_partial = parsed.hides_fields;
+            let doubt = parsed
+                .hides_fields
+                .then(|| "a placeholder stands for whole lines of it".into());
             let mut objects = Vec::new();
-            flatten(parsed.tree.root, kinds, &mut |node| {
-                objects.push(Object { node, is_partial })
-            });
+            let mut keep = |node| {
+                objects.push(Object {
+                    doubt: doubt.clone(),
+                    ..Object::new(node)
+                })
+            };
+            let root = parsed.tree.root;
+            if object_id(&root).is_none() && near_miss::of_object(&root, kinds).is_some() {
+                keep(root);
+            } else {
+                flatten(
+                    root,
+                    &|group, kind| is_relevant(kinds, group, kind),
+                    &mut keep,
+                );
+            }
             Reading::Objects(objects)
         }
         Err(_) if has_directives(text) => Reading::Template,
-        Err(error) if looks_like_manifest(text) => Reading::Broken(error),
+        Err(error) if looks_like_manifest(text) => Reading::Broken(at_odd_space(document, error)),
         Err(_) => Reading::Irrelevant,
     }
+}
+
+/// Moves an error to a no-break space in the indentation, or after a key or a dash: no editor shows one.
+fn at_odd_space(document: &Document, error: Error) -> Error {
+    const NO_BREAK_SPACE: char = '\u{a0}';
+    let text = document.span.text();
+    let is_structural = |&at: &usize| {
+        let before = text[..at]
+            .rsplit('\n')
+            .next()
+            .unwrap_or("")
+            .trim_start_matches([' ', '-']);
+        before.is_empty()
+            || before
+                .strip_suffix(':')
+                .is_some_and(|key| !key.contains(' '))
+    };
+    let Some(at) = text
+        .match_indices(NO_BREAK_SPACE)
+        .map(|(at, _)| at)
+        .take(100)
+        .find(is_structural)
+    else {
+        return error;
+    };
+    let start = document.span.range().start + at;
+    let span = Span::new(
+        &document.span.file,
+        start..start + NO_BREAK_SPACE.len_utf8(),
+    );
+    Error::new(&span, "not valid YAML: this is a no-break space, U+00A0")
+        .help("type the spaces of this line anew: text that is copied from a web page often has such characters")
 }
 
 /// `Pod` for a `PodList`.
@@ -164,36 +355,47 @@ fn plain_name(text: &str) -> &str {
         .map_or("", |name| name.trim().trim_matches(['"', '\'']))
 }
 
-/// Takes the objects out of lists.
-fn flatten(node: Node, kinds: &Kinds, keep: &mut impl FnMut(Node)) {
+/// Takes the objects out of lists, and keeps those whose group and kind are wanted.
+fn flatten(node: Node, is_wanted: &dyn Fn(&str, &str) -> bool, keep: &mut impl FnMut(Node)) {
     let Some(id) = object_id(&node) else { return };
     if api_group(&node) == "template.openshift.io" {
-        return node
-            .items_at(&["objects"])
-            .iter()
-            .for_each(|object| flatten(object.clone(), kinds, keep));
+        for object in node.items_at(&["objects"]) {
+            flatten(object.clone(), is_wanted, keep);
+        }
+        return;
     }
-    let Some(item_kind) = id
-        .kind
-        .strip_suffix("List")
-        .filter(|_| node.get("items").is_some_and(Node::is_list))
-    else {
-        if is_relevant(kinds, api_group(&node), &id.kind) {
+    let has_items = node.get("items").is_some_and(Node::is_list);
+    let Some(item_kind) = id.kind.strip_suffix("List").filter(|_| has_items) else {
+        if is_wanted(api_group(&node), &id.kind) {
             keep(node);
         }
         return;
     };
     for mut item in node.items_at(&["items"]).iter().cloned() {
         // The items of a typed list need not repeat their type.
-        if let Some(version) = node
-            .get("apiVersion")
-            .filter(|_| item.get("kind").is_none() && !item_kind.is_empty())
-        {
+        let lacks_type = item.get("kind").is_none() && !item_kind.is_empty();
+        if let Some(version) = node.get("apiVersion").filter(|_| lacks_type) {
             item.set_at(&["apiVersion"], version.clone());
             item.set_at(&["kind"], Node::string(item_kind, &version.span));
         }
-        flatten(item, kinds, keep);
+        flatten(item, is_wanted, keep);
     }
+}
+
+/// Whether a line is one call of a template function, as in `{{download "x" .Version}}`.
+fn is_function_call(line: &str) -> bool {
+    let inside = line
+        .trim()
+        .strip_prefix("{{")
+        .and_then(|rest| rest.strip_suffix("}}"));
+    let Some((name, argument)) =
+        inside.and_then(|inside| inside.trim_start_matches(['-', ' ']).split_once(' '))
+    else {
+        return false;
+    };
+    !name.is_empty()
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+        && argument.starts_with(['"', '.', '$', '(', '`'])
 }
 
 pub fn has_directives(text: &str) -> bool {
@@ -219,6 +421,7 @@ pub fn has_directives(text: &str) -> bool {
         .filter(|line| !line.trim_start().starts_with('#'));
     code.any(|line| {
         line.split("{{").skip(1).any(is_directive)
+            || is_function_call(line)
             || ["{%", "%{", "<%", "{#"]
                 .iter()
                 .any(|mark| line.trim_start().starts_with(mark))
@@ -238,7 +441,7 @@ pub fn looks_like_manifest(text: &str) -> bool {
                 .is_none_or(|last| "\n\r".contains(last));
             (is_json || starts_line && indent < 2)
                 && text[at + key.len()..]
-                    .trim_start_matches(['"', '\'', ' '])
+                    .trim_start_matches(['"', '\'', ' ', '\u{a0}'])
                     .starts_with(':')
         })
     };

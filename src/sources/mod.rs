@@ -1,97 +1,44 @@
-//! From paths to sets of objects that are deployed together: plain files, Kustomize, Helm, Flux and Argo CD.
+//! From paths to what is deployed: plain files, Kustomize, Helm, Flux and Argo CD.
+//!
+//! A *unit* is one thing that gets deployed. An *expander* turns one into an [`output::Output`]: objects, the files that
+//! it read, and what it could not see. Objects that declare further units, such as Applications, go back on the worklist.
 
-mod draft;
-mod gather;
-mod gitops;
-pub mod helm;
-pub mod kustomize;
+// What every expander builds on.
+mod address;
+mod file_names;
+mod forwarded;
 mod manifest;
-pub mod sets;
+mod output;
+mod read_fields;
+mod repository;
+mod request;
+mod scope;
+mod settings;
 mod store;
-mod walk;
+mod unknown;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+// The expanders. Flux and Argo CD render through the others.
+mod argo;
+mod flux;
+mod foreign;
+mod go_template;
+mod helm;
+mod kustomize;
+mod plain;
+mod renderers;
 
-pub use gather::gather;
-pub use walk::is_manifest_name;
+// What runs them, and puts their results in order.
 
-use crate::config::{Config, Globs};
-use crate::files::Workspace;
-use crate::finding::{Finding, Skipped};
-use crate::model::Contents;
-use crate::text::{File, Located, Text};
-use crate::yaml::Node;
+mod environments;
+mod gather;
+mod inventory;
+mod recipe;
+mod roots;
+pub mod sets;
+mod source;
+mod worklist;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum HelmMode {
-    #[default]
-    Auto,
-    Off,
-    Require,
-}
-
-#[derive(Clone, Copy)]
-pub struct Request<'a> {
-    pub workspace: &'a Workspace,
-    pub config: &'a Config,
-    pub standard_input: Option<&'a [u8]>,
-    pub excludes: &'a Globs,
-    pub helm: HelmMode,
-    pub helm_values: &'a [PathBuf],
-}
-
-impl Request<'_> {
-    pub fn is_excluded(&self, path: &Path) -> bool {
-        self.excludes.matches(path) || self.config.exclude.matches(path)
-    }
-}
-
-/// A plain file, a Kustomize root, a folder that Flux or Argo CD deploys, or a chart with one set of values.
-#[derive(Debug, Default)]
-pub struct Source {
-    /// `None` for a plain file, which findings name by their path.
-    pub name: Option<Text>,
-    /// The file, the kustomization or `Chart.yaml`.
-    pub anchor: PathBuf,
-    /// The Flux or Argo CD objects that lead to it, outermost first.
-    pub deployed_by: Vec<Node>,
-    /// The cluster that its `helm` entry names.
-    pub cluster: Option<Located<PathBuf>>,
-    /// Overlays outside the linted paths may build on it.
-    pub may_have_unseen_overlays: bool,
-    pub contents: Contents,
-}
-
-impl Source {
-    /// The files of the objects that deploy it, and then its own.
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.deployed_by
-            .iter()
-            .filter_map(|object| object.span.file.disk_path())
-            .chain([self.anchor.as_path()])
-    }
-}
-
-#[derive(Default)]
-pub struct Gathered {
-    pub sources: Vec<Source>,
-    /// About what could not be read.
-    pub findings: Vec<Finding>,
-    pub skipped: Vec<Skipped>,
-    /// The files with `# afflint:` comments.
-    pub commented: Vec<Arc<File>>,
-    pub files: usize,
-    pub values_only: usize,
-    /// Held only so that they are freed with the rest, when nothing waits for it.
-    files_read: Vec<Arc<dyn Send + Sync>>,
-}
-
-impl Gathered {
-    fn absorb(&mut self, other: Gathered) {
-        self.sources.extend(other.sources);
-        self.findings.extend(other.findings);
-        self.skipped.extend(other.skipped);
-        self.values_only += other.values_only;
-    }
-}
+pub use gather::{Rendered, gather, render};
+pub use helm::{MADE_UP_NAME, Templates};
+pub use request::{Clusters, HelmMode, Request};
+pub use source::{Gathered, Source};

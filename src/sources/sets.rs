@@ -1,12 +1,10 @@
-//! Which sources are deployed together.
+//! Which sources are judged together: those of one environment, or else a guess.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsStr;
 
-use super::Source;
+use super::source::{Cohesion, Source, SourceKind};
 use crate::finding::ObjectId;
-use crate::model::object_id;
-use crate::text::Span;
 
 pub struct Set {
     /// Indices of sources.
@@ -15,53 +13,112 @@ pub struct Set {
     pub is_guess: bool,
 }
 
-/// Splits `members` along the folder tree until no set holds two definitions of one workload.
-pub fn split(sources: &[Source], members: Vec<usize>, is_guess: bool) -> Vec<Set> {
+/// A source's index, and the steps of the paths that led to it.
+type Placed<'a> = (usize, Vec<&'a OsStr>);
+
+/// Splits `members` until no set spans two environments or holds two definitions of one workload.
+/// They are `on_one_cluster` if the user said so.
+pub fn split(sources: &[Source], members: Vec<usize>, on_one_cluster: bool) -> Vec<Set> {
+    let mut by_environment: BTreeMap<Option<&str>, Vec<usize>> = BTreeMap::new();
+    for index in members {
+        by_environment
+            .entry(sources[index].environment_name())
+            .or_default()
+            .push(index);
+    }
     let mut sets = Vec::new();
-    let placed = members
-        .into_iter()
-        .map(|index| (index, place(&sources[index])))
-        .collect();
-    divide(sources, placed, 0, is_guess, &mut sets);
+    for members in by_environment.into_values() {
+        match &sources[members[0]].environment {
+            Some(environment) => {
+                let is_guess = match environment.cohesion {
+                    Cohesion::OneChain => false,
+                    Cohesion::SeveralChains => !on_one_cluster,
+                    Cohesion::UnknownCluster => true,
+                };
+                set_duplicates_apart(sources, members, is_guess, &mut sets);
+            }
+            None => {
+                let steps = |index: usize| {
+                    sources[index]
+                        .trail
+                        .iter()
+                        .flat_map(|path| path.iter())
+                        .collect()
+                };
+                let placed = members
+                    .into_iter()
+                    .map(|index| (index, steps(index)))
+                    .collect();
+                divide(sources, placed, 0, !on_one_cluster, &mut sets);
+            }
+        }
+    }
     sets
 }
 
-/// What Flux or Argo CD deploys lives where it is declared, so that it stays together longest.
-fn place(source: &Source) -> Vec<&OsStr> {
-    source.files().flat_map(|path| path.iter()).collect()
+fn workload_ids(source: &Source) -> impl Iterator<Item = &ObjectId> {
+    source
+        .contents
+        .workloads
+        .iter()
+        .filter(|workload| workload.has_pods())
+        .map(|workload| &workload.id)
 }
 
+/// Only one of two definitions of a workload can be running, so the later source is judged by itself.
+fn set_duplicates_apart(
+    sources: &[Source],
+    members: Vec<usize>,
+    is_guess: bool,
+    sets: &mut Vec<Set>,
+) {
+    let mut defined: HashSet<&ObjectId> = HashSet::new();
+    let mut together = Vec::new();
+    for index in members {
+        if workload_ids(&sources[index]).any(|id| defined.contains(id)) {
+            sets.push(Set {
+                sources: vec![index],
+                is_guess: true,
+            });
+        } else {
+            defined.extend(workload_ids(&sources[index]));
+            together.push(index);
+        }
+    }
+    sets.push(Set {
+        sources: together,
+        is_guess,
+    });
+}
+
+/// Splits along the folder tree. The first `depth` steps are the same for all members.
 fn divide(
     sources: &[Source],
-    members: Vec<(usize, Vec<&OsStr>)>,
+    members: Vec<Placed>,
     depth: usize,
     is_guess: bool,
     sets: &mut Vec<Set>,
 ) {
     if !has_alternatives(sources, members.iter().map(|(index, _)| *index)) {
-        return sets.extend((!members.is_empty()).then(|| Set {
-            sources: members.into_iter().map(|(index, _)| index).collect(),
-            is_guess,
-        }));
+        let sources = members.into_iter().map(|(index, _)| index).collect();
+        return sets.push(Set { sources, is_guess });
     }
-    let shared = (depth..)
-        .take_while(|&at| {
-            members
-                .iter()
-                .all(|(_, place)| place.len() > at + 1 && place[at] == members[0].1[at])
-        })
-        .count();
-    let depth = depth + shared;
-    let mut folders: BTreeMap<&OsStr, Vec<(usize, Vec<&OsStr>)>> = BTreeMap::new();
+    let is_shared_folder = |at: usize| {
+        members
+            .iter()
+            .all(|(_, steps)| steps.len() > at + 1 && steps[at] == members[0].1[at])
+    };
+    let depth = depth + (depth..).take_while(|&at| is_shared_folder(at)).count();
+    let mut folders: BTreeMap<&OsStr, Vec<Placed>> = BTreeMap::new();
     let mut files: Vec<usize> = Vec::new();
-    for (index, place) in members {
-        if place.len() > depth + 1 {
+    for (index, steps) in members {
+        if steps.len() > depth + 1 {
             folders
-                .entry(place[depth])
+                .entry(steps[depth])
                 .or_default()
-                .push((index, place))
+                .push((index, steps));
         } else {
-            files.push(index)
+            files.push(index);
         }
     }
     let size = if has_alternatives(sources, files.iter().copied()) {
@@ -73,43 +130,30 @@ fn divide(
         sources: files.to_vec(),
         is_guess: true,
     }));
-    folders
-        .into_values()
-        .for_each(|members| divide(sources, members, depth + 1, true, sets));
+    for members in folders.into_values() {
+        divide(sources, members, depth + 1, true, sets);
+    }
 }
 
-/// Two sources define one workload, or are bound for different clusters, or are one chart with different values of
-/// which not both are known to be deployed.
+/// Whether two sources define one workload or one release, or are one chart that is not known to be deployed twice.
 fn has_alternatives(sources: &[Source], members: impl Iterator<Item = usize>) -> bool {
     let mut definers: HashMap<&ObjectId, usize> = HashMap::new();
-    let mut anchors: HashMap<&OsStr, bool> = HashMap::new();
-    let mut declarations: HashMap<Option<ObjectId>, &Span> = HashMap::new();
-    let mut destination: Option<&str> = None;
-    members.into_iter().any(|index| {
-        let chain = &sources[index].deployed_by;
-        let named = chain
-            .last()
-            .and_then(|object| object.at(&["spec", "destination"]));
-        let own = named.and_then(|named| named.str_at(&["name"]).or(named.str_at(&["server"])));
-        if own.is_some_and(|own| *destination.get_or_insert(own) != own)
-            || chain.iter().any(|object| {
-                **declarations
-                    .entry(object_id(object))
-                    .or_insert(&object.span)
-                    != object.span
-            })
+    let mut releases: HashSet<&str> = HashSet::new();
+    let mut charts: HashMap<&OsStr, bool> = HashMap::new();
+    for index in members {
+        let source = &sources[index];
+        let is_declared = source.kind == SourceKind::Declared;
+        let repeats_release = is_declared && !releases.insert(&source.unit);
+        let repeats_chart = source.label.is_some()
+            && charts
+                .insert(source.anchor.as_os_str(), is_declared)
+                .is_some_and(|was_declared| !was_declared || !is_declared);
+        if repeats_release
+            || repeats_chart
+            || workload_ids(source).any(|id| *definers.entry(id).or_insert(index) != index)
         {
             return true;
         }
-        let (source, is_deployed) = (&sources[index], !sources[index].deployed_by.is_empty());
-        let mut workloads = source
-            .contents
-            .workloads
-            .iter()
-            .filter(|workload| workload.has_pods());
-        anchors
-            .insert(source.anchor.as_os_str(), is_deployed)
-            .is_some_and(|was_deployed| !was_deployed || !is_deployed)
-            || workloads.any(|workload| *definers.entry(&workload.id).or_insert(index) != index)
-    })
+    }
+    false
 }

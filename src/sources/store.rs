@@ -1,28 +1,28 @@
-//! Reads each file once, however many overlays use it.
+//! Reads each file once, however many units use it.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::Request;
-use super::kustomize::Kustomization;
-use super::manifest::{self, Manifest};
-use crate::files::Paths;
-use crate::files::workspace;
+use super::file_names::is_known_name;
+use super::manifest::{self, Manifest, Object};
+use super::request::Request;
+use crate::files::{Paths, Walk, Walker, Workspace, too_large};
 use crate::limits;
-use crate::text::{File, Span};
+use crate::text::{File, Origin, Span};
 use crate::yaml::{self, Error, Node};
 
-pub struct Cache<T>(Mutex<HashMap<OsString, Arc<T>>>);
+/// Results by path, shared between threads.
+pub struct Memo<T>(Mutex<HashMap<OsString, Arc<T>>>);
 
-impl<T> Default for Cache<T> {
-    fn default() -> Cache<T> {
-        Cache(Mutex::default())
+impl<T> Default for Memo<T> {
+    fn default() -> Memo<T> {
+        Memo(Mutex::default())
     }
 }
 
-impl<T> Cache<T> {
+impl<T> Memo<T> {
     fn lock(&self) -> MutexGuard<'_, HashMap<OsString, Arc<T>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -43,35 +43,86 @@ impl<T> Cache<T> {
 
 pub struct Store<'a> {
     pub request: Request<'a>,
+    pub workspace: &'a Workspace,
+    /// The paths on the command line.
     pub named: Paths,
-    manifests: Cache<Result<Manifest, String>>,
-    trees: Cache<Result<Vec<Node>, Error>>,
-    pub kustomizations: Cache<Kustomization>,
-    pub commented: Cache<Arc<File>>,
+    /// The files with `# afflint:` comments.
+    pub commented: Memo<Arc<File>>,
+    manifests: Memo<Result<Manifest, String>>,
+    settings: Memo<Vec<Object>>,
+    texts: Memo<Result<Arc<File>, String>>,
+    trees: Memo<Result<Vec<Node>, Error>>,
+    copies: Memo<Arc<File>>,
+    repository_files: OnceLock<Paths>,
 }
 
 impl<'a> Store<'a> {
     pub fn new(request: Request<'a>) -> Store<'a> {
         Store {
             request,
+            workspace: request.workspace,
             named: request.workspace.paths.iter().collect(),
-            manifests: Cache::default(),
-            trees: Cache::default(),
-            kustomizations: Cache::default(),
-            commented: Cache::default(),
+            commented: Memo::default(),
+            manifests: Memo::default(),
+            settings: Memo::default(),
+            texts: Memo::default(),
+            trees: Memo::default(),
+            copies: Memo::default(),
+            repository_files: OnceLock::new(),
         }
     }
 
-    pub fn contents(&self) -> Vec<Arc<dyn Send + Sync>> {
-        vec![
-            Arc::new(self.manifests.all()),
-            Arc::new(self.trees.all()),
-            Arc::new(self.kustomizations.all()),
-        ]
+    /// What was parsed, for the caller to free when nothing waits for it.
+    pub fn contents(&self) -> Arc<dyn Send + Sync> {
+        Arc::new((self.manifests.all(), self.trees.all(), self.settings.all()))
     }
 
     pub fn show(&self, path: &Path) -> String {
-        self.request.workspace.show(path)
+        self.workspace.show(path)
+    }
+
+    /// Walks as a lint does: without what is excluded, and without `testdata`.
+    pub fn walk(&self, roots: &[PathBuf], wants: &(dyn Fn(&Path) -> bool + Sync)) -> Walk {
+        let excludes = &|path: &Path| self.request.is_excluded(path);
+        Walker {
+            workspace: self.workspace,
+            wants,
+            excludes,
+            skips_testdata: true,
+        }
+        .walk(roots)
+    }
+
+    /// Every file below `folder` that git would have, less those for which `excludes` holds.
+    pub fn files_below(&self, folder: &Path, excludes: &(dyn Fn(&Path) -> bool + Sync)) -> Paths {
+        let walker = Walker {
+            workspace: self.workspace,
+            wants: &|_| true,
+            excludes,
+            skips_testdata: false,
+        };
+        walker.walk(&[folder.to_owned()]).files
+    }
+
+    /// Spares a second walk, if `files` are those of the whole repository.
+    pub fn offer_repository_files(&self, files: &Paths) {
+        if self
+            .workspace
+            .bounds
+            .iter()
+            .all(|bound| self.workspace.is_linted(bound))
+        {
+            self.repository_files.get_or_init(|| files.clone());
+        }
+    }
+
+    /// The files that afflint knows by name in the whole repository, linted or not.
+    pub fn repository_files(&self) -> &Paths {
+        self.repository_files.get_or_init(|| {
+            // On a thread of its own: one of the pool would take up other units meanwhile, which may wait for this.
+            let walk = || self.walk(&self.workspace.bounds, &is_known_name).files;
+            std::thread::scope(|scope| scope.spawn(walk).join().unwrap_or_default())
+        })
     }
 
     pub fn note_comments(&self, path: &Path, file: &Arc<File>) {
@@ -80,19 +131,17 @@ impl<'a> Store<'a> {
         }
     }
 
-    /// An error is the reason to list the file as skipped.
+    /// The objects of a file. An error is the reason to list the file as skipped.
     pub fn manifest(&self, path: &Path) -> Arc<Result<Manifest, String>> {
+        let refusal = |file: &Arc<File>, reason: String| {
+            let error = Error::new(
+                &Span::new(file, 0..0),
+                format!("cannot read this file: {reason}"),
+            );
+            Manifest::of_error(error.help("mend it, or leave it out with `--exclude`"))
+        };
         self.manifests.get(path, || {
-            let workspace = self.request.workspace;
-            let refusal = |file: &Arc<File>, reason: String| {
-                let error = Error::new(
-                    &Span::new(file, 0..0),
-                    format!("cannot read this file: {reason}"),
-                )
-                .help("mend it, or leave it out with `--exclude`");
-                Manifest::of_error(error)
-            };
-            match workspace.read(path, limits::FILE_BYTES) {
+            match self.workspace.read(path, limits::FILE_BYTES) {
                 Ok((file, false)) => {
                     self.note_comments(path, &file);
                     Ok(Manifest::read(
@@ -102,10 +151,10 @@ impl<'a> Store<'a> {
                     ))
                 }
                 Ok((start, true)) if manifest::mentions_type(&start.text) => {
-                    Ok(refusal(&start, workspace::too_large(limits::FILE_BYTES)))
+                    Ok(refusal(&start, too_large(limits::FILE_BYTES)))
                 }
-                Ok((_, true)) => Err(workspace::too_large(limits::FILE_BYTES)),
-                Err(reason) if path.is_file() => {
+                Ok((_, true)) => Err(too_large(limits::FILE_BYTES)),
+                Err(reason) if self.workspace.is_file(path) => {
                     Ok(refusal(&File::rendered(self.show(path), ""), reason))
                 }
                 Err(reason) => Err(reason),
@@ -113,27 +162,66 @@ impl<'a> Store<'a> {
         })
     }
 
+    /// The objects of a file that Flux and Argo CD look up. Few runs need them, so the file is read again for them.
+    pub fn settings(&self, path: &Path) -> Arc<Vec<Object>> {
+        self.settings.get(path, || {
+            let file = self.workspace.read_whole(path, limits::FILE_BYTES);
+            file.map_or(Vec::new(), |file| manifest::settings(&file))
+        })
+    }
+
+    pub fn text(&self, path: &Path) -> Result<Arc<File>, String> {
+        let read = || {
+            let file = self.workspace.read_whole(path, limits::FILE_BYTES)?;
+            self.note_comments(path, &file);
+            Ok(file)
+        };
+        (*self.texts.get(path, read)).clone()
+    }
+
     /// Every document of a file that need not hold objects: a patch, a kustomization, Helm values.
-    pub fn trees(&self, path: &Path) -> Arc<Result<Vec<Node>, Error>> {
-        self.trees.get(path, || {
-            let unread = |reason: String| {
+    pub fn trees(&self, path: &Path) -> Result<Vec<Node>, Error> {
+        let read = || {
+            let unread = |reason| {
                 Error::new(
-                    &Span::whole(&File::rendered(self.show(path), "")),
+                    &self.nowhere(path),
                     format!("cannot read this file: {reason}"),
                 )
             };
-            let file = self
-                .request
-                .workspace
-                .read_whole(path, limits::FILE_BYTES)
-                .map_err(unread)?;
-            self.note_comments(path, &file);
-            let roots = yaml::documents(&file)
-                .into_iter()
-                .map(|document| Ok(document.parse_with_placeholders()?.tree.root));
-            roots
-                .filter(|root| !root.as_ref().is_ok_and(Node::is_null))
-                .collect()
-        })
+            let mut roots = Vec::new();
+            for document in yaml::documents(&self.text(path).map_err(unread)?) {
+                roots.push(document.parse_with_placeholders()?.tree.root);
+            }
+            roots.retain(|root| !root.is_null());
+            Ok(roots)
+        };
+        (*self.trees.get(path, read)).clone()
+    }
+
+    /// The first of them. An empty file is an empty map.
+    pub fn tree(&self, path: &Path) -> Result<Node, Error> {
+        let first = self.trees(path)?.into_iter().next();
+        Ok(first.unwrap_or_else(|| Node::map([], &self.nowhere(path))))
+    }
+
+    /// A span that names `path`, and shows none of its text.
+    pub fn nowhere(&self, path: &Path) -> Span {
+        Span::whole(&File::rendered(self.show(path), ""))
+    }
+
+    /// The same place in a copy of its file that has another origin, so that no fix edits it.
+    pub fn read_only(&self, span: &Span, origin: Origin) -> Span {
+        let Some(path) = span.file.disk_path() else {
+            return span.clone();
+        };
+        let key = path.join(format!("{origin:?}"));
+        let copy = self.copies.get(&key, || {
+            File::decode(
+                span.file.path.clone(),
+                span.file.text.clone().into(),
+                origin,
+            )
+        });
+        Span::new(&copy, span.range())
     }
 }

@@ -15,7 +15,9 @@ pub enum Origin {
     StandardInput,
     /// What helm made of this template.
     Template(PathBuf),
-    /// Other text that a program made.
+    /// A copy of a file, for the values in it that Flux puts into other text. No fix edits those.
+    Substituted,
+    /// Other text that a program made, or a copy of a file that no fix may edit.
     Rendered,
 }
 
@@ -61,7 +63,7 @@ impl File {
     pub fn disk_path(&self) -> Option<&Path> {
         match &self.origin {
             Origin::Disk(path) => Some(path),
-            Origin::StandardInput | Origin::Template(_) | Origin::Rendered => None,
+            _ => None,
         }
     }
 

@@ -42,43 +42,75 @@ pub fn first_document(file: &Arc<File>) -> Result<Node, Error> {
 
 /// The documents inside a string, such as an inline patch. In a `|` block they keep their own lines.
 pub fn embedded(string: &Node) -> Result<Vec<Node>, Error> {
-    let written = string.span.text();
-    let body = written
-        .split_once('\n')
-        .filter(|_| written.starts_with('|'))
-        .map(|(_, body)| body);
-    let in_place = body.map(|body| {
-        let first = body
-            .lines()
-            .find(|line| !line.trim().is_empty())
-            .unwrap_or("");
-        let indent = &first[..first.len() - first.trim_start().len()];
-        let end = string.span.range().end;
-        split(
-            &Span::new(&string.span.file, end - body.len()..end),
-            &format!("\n{indent}---"),
-        )
-    });
-    let is_in_place = in_place.is_some();
-    let parts =
-        in_place.unwrap_or_else(|| documents(&File::rendered("", string.as_str().unwrap_or(""))));
-    let mut roots = Vec::new();
-    for part in parts {
-        let relocate = |error: Error| {
-            if is_in_place {
-                error
-            } else {
-                Error {
-                    span: string.span.first_line(),
-                    ..error
-                }
-            }
-        };
-        let mut root = part.parse_with_placeholders().map_err(relocate)?.tree.root;
-        if !is_in_place {
-            root.move_to(&string.span);
+    embedded_with(string, |_| {})
+}
+
+/// The same, with `reread` run on each document while its spans still show how each value is written.
+pub fn embedded_with(string: &Node, reread: fn(&mut Node)) -> Result<Vec<Node>, Error> {
+    let text = string.as_str().unwrap_or("");
+    let written = written_documents(&string.span, text);
+    if let Some((documents, true)) = &written {
+        return parse_all(documents, reread);
+    }
+    let relocate = |error: Error| Error {
+        span: string.span.first_line(),
+        ..error
+    };
+    let mut roots = parse_all(&documents(&File::rendered("", text)), reread).map_err(relocate)?;
+    // A program changed the string, but its lines are still the best places to show.
+    let twins = written
+        .and_then(|(documents, _)| parse_all(&documents, reread).ok())
+        .unwrap_or_default();
+    for (index, root) in roots.iter_mut().enumerate() {
+        root.move_to(&string.span);
+        if let Some(twin) = twins.get(index) {
+            root.align_with(twin);
         }
-        roots.extend((!root.is_null()).then_some(root));
+    }
+    Ok(roots)
+}
+
+/// The first of them, if there is one.
+pub fn embedded_first(string: &Node) -> Result<Option<Node>, Error> {
+    Ok(embedded(string)?.into_iter().next())
+}
+
+/// The documents of a `|` block or of a whole file, and whether they still say `text`.
+fn written_documents(span: &Span, text: &str) -> Option<(Vec<Document>, bool)> {
+    if span.range().start == 0 && span.text() == text {
+        return Some((split(span, "\n---"), true));
+    }
+    let (header, body) = span.text().split_once('\n')?;
+    if !header.starts_with('|') {
+        return None;
+    }
+    let first = body
+        .lines()
+        .find(|line| !line.trim().is_empty())
+        .unwrap_or("");
+    let indent = &first[..first.len() - first.trim_start().len()];
+    let end = span.range().end;
+    let documents = split(
+        &Span::new(&span.file, end - body.len()..end),
+        &format!("\n{indent}---"),
+    );
+    let is_unchanged = body
+        .trim()
+        .lines()
+        .map(str::trim)
+        .eq(text.trim().lines().map(str::trim));
+    Some((documents, is_unchanged))
+}
+
+/// Leaves out the empty ones.
+fn parse_all(documents: &[Document], reread: fn(&mut Node)) -> Result<Vec<Node>, Error> {
+    let mut roots = Vec::new();
+    for document in documents {
+        let mut root = document.parse_with_placeholders()?.tree.root;
+        if !root.is_null() {
+            reread(&mut root);
+            roots.push(root);
+        }
     }
     Ok(roots)
 }

@@ -4,6 +4,7 @@ mod build;
 mod document;
 pub mod emit;
 mod glance;
+mod merge;
 mod node;
 pub mod placeholder;
 mod repair;
@@ -13,7 +14,7 @@ pub mod strict;
 mod tests;
 
 pub use build::Tree;
-pub use document::{Document, documents, embedded, first_document};
+pub use document::{Document, documents, embedded, embedded_first, embedded_with, first_document};
 pub use glance::is_plainly_valid;
 pub use node::{Entry, Mapping, Node, Value};
 

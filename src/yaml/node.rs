@@ -216,6 +216,20 @@ impl Node {
         self.at(path)?.as_str()
     }
 
+    /// A string that is not empty. Go's types do not tell an empty one from none.
+    pub fn word_at(&self, path: &[&str]) -> Option<&Text> {
+        self.at(path)?.as_text().filter(|text| !text.is_empty())
+    }
+
+    pub fn is_true_at(&self, path: &[&str]) -> bool {
+        self.at(path).is_some_and(Node::is_true)
+    }
+
+    /// The items of a list that are strings.
+    pub fn strings_at(&self, path: &[&str]) -> impl Iterator<Item = &str> + use<'_> {
+        self.items_at(path).iter().filter_map(Node::as_str)
+    }
+
     pub fn items_at(&self, path: &[&str]) -> &[Node] {
         self.at(path).map_or(&[], Node::items)
     }
@@ -348,17 +362,35 @@ impl Node {
 
     /// Gives every key and value one span: for text that was decoded from a string, and has no place of its own.
     pub fn move_to(&mut self, span: &Span) {
-        self.span = span.clone();
-        self.items_mut()
-            .into_iter()
-            .flatten()
-            .for_each(|item| item.move_to(span));
+        self.move_each(&mut |_| span.clone());
+    }
+
+    /// Gives every key and value the span that `new_place` has for its present one.
+    pub fn move_each(&mut self, new_place: &mut impl FnMut(&Span) -> Span) {
+        self.span = new_place(&self.span);
+        for item in self.items_mut().into_iter().flatten() {
+            item.move_each(new_place);
+        }
         if let Value::Map(mapping) = &mut self.value {
             let mapping = Arc::make_mut(mapping);
             mapping.shadowed.clear();
             for entry in &mut mapping.entries {
-                entry.key.span = span.clone();
-                entry.value.move_to(span);
+                entry.key.span = new_place(&entry.key.span);
+                entry.value.move_each(new_place);
+            }
+        }
+    }
+
+    /// Gives each key and value the place of its counterpart in `written`, whatever that says.
+    pub fn align_with(&mut self, written: &Node) {
+        self.span = written.span.clone();
+        for (ours, theirs) in self.items_mut().into_iter().flatten().zip(written.items()) {
+            ours.align_with(theirs);
+        }
+        for entry in self.entries_mut().into_iter().flatten() {
+            if let Some(theirs) = written.entry(entry.name()) {
+                entry.key.span = theirs.key.span.clone();
+                entry.value.align_with(&theirs.value);
             }
         }
     }
@@ -380,6 +412,39 @@ impl Node {
                     entry.value.adopt_places(&theirs.value);
                 }
             }
+        }
+    }
+
+    /// Every key and value gets the place `span`.
+    pub fn from_json(json: &serde_json::Value, span: &Span) -> Node {
+        use serde_json::Value as Json;
+        let value = match json {
+            Json::Null => Value::Null,
+            Json::Bool(truth) => Value::Bool(*truth),
+            Json::Number(number) => number
+                .as_i64()
+                .map_or(Value::Float(number.as_f64().unwrap_or(0.0)), Value::Int),
+            Json::String(text) => Value::String(text.as_str().into()),
+            Json::Array(items) => {
+                return Node::list(
+                    items
+                        .iter()
+                        .map(|item| Node::from_json(item, span))
+                        .collect(),
+                    span,
+                );
+            }
+            Json::Object(map) => {
+                return Node::map(
+                    map.iter()
+                        .map(|(key, value)| (key.as_str(), Node::from_json(value, span))),
+                    span,
+                );
+            }
+        };
+        Node {
+            span: span.clone(),
+            value,
         }
     }
 

@@ -130,7 +130,7 @@ fn odd_files_cost_only_themselves() {
             .starts_with("2147483644 of the 2147483647 pods")
     );
     assert_eq!(report.summary("skipped").as_array().unwrap().len(), 4);
-    assert_eq!(repo.run("pipe.yaml").code, 0);
+    assert_eq!(repo.run("pipe.yaml").code, 2);
 }
 
 #[test]

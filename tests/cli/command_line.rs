@@ -80,7 +80,7 @@ fn findings_go_to_standard_output_and_the_summary_to_standard_error() {
     assert!(
         output
             .stderr
-            .ends_with("checked 1 workload in 1 file: 1 error, 0 warnings, 0 notes\n")
+            .ends_with("judged 1 of 1 deployed unit (1 workload); 1 error, 0 warnings, 0 notes\n")
     );
     assert!(
         Repo::new(&[("a.yaml", "a: 1")])

@@ -187,3 +187,29 @@ fn an_overlay_s_conflict_does_not_hide_its_base_s_deadlock() {
         ["error rollout-deadlock", "error workloads-conflict"]
     );
 }
+
+#[test]
+fn yes_and_off_are_strings_to_kustomize() {
+    assert!(
+        with_base(1, "nodeSelector: {gpu: yes, spot: off}", &[])
+            .lint("")
+            .all()
+            .is_empty()
+    );
+}
+
+#[test]
+fn a_remote_base_weakens_only_the_workloads_that_an_unapplied_feature_can_reach() {
+    let overlay = |kind: &str| {
+        let replacement =
+            format!("{{targets: [{{select: {{kind: {kind}}}, fieldPaths: [spec.replicas]}}]}}");
+        let root = format!(
+            "resources: [../base, 'https://example.com/app']\nreplacements: [{replacement}]"
+        );
+        with_base(5, &anti("db", HOST), &[("prod/kustomization.yaml", &root)])
+            .lint("--nodes 3")
+            .failing()
+    };
+    assert_eq!(overlay("Deployment"), ["error replicas-exceed-domains"]);
+    assert_eq!(overlay("StatefulSet"), ["warning replicas-exceed-domains"]);
+}

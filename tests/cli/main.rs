@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod argo;
 mod bad_input;
 mod brute_force;
 mod clusters;
@@ -10,14 +11,19 @@ mod command_line;
 mod configuration;
 mod feasibility;
 mod fixes;
+mod flux;
 mod formats;
 mod gitops;
+mod guards;
 mod invariance;
 mod known_findings;
 mod kustomize;
+mod layers;
+mod near_misses;
 mod project;
 mod reading;
 mod recorded;
 mod rule_examples;
 mod rule_severities;
 mod snapshots;
+mod units;

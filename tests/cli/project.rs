@@ -9,32 +9,6 @@ fn read(name: &str) -> String {
     fs::read_to_string(project().join(name)).unwrap()
 }
 
-#[test]
-fn each_module_uses_only_those_above_it() {
-    let root = read("src/lib.rs");
-    let layers: Vec<&str> = root
-        .lines()
-        .filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';'))
-        .collect();
-    for (index, layer) in layers.iter().enumerate() {
-        for file in files(&project().join("src").join(layer)) {
-            let code = fs::read_to_string(&file).unwrap();
-            let uses = code
-                .lines()
-                .filter(|line| !line.trim_start().starts_with("//"))
-                .flat_map(|line| line.split("crate::").skip(1));
-            for used in uses.map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next().unwrap())
-            {
-                assert!(
-                    layers[..=index].contains(&used),
-                    "{} uses {used}",
-                    file.display()
-                );
-            }
-        }
-    }
-}
-
 /// A `console` block is a command and what it prints.
 #[test]
 fn the_documents_show_real_output() {

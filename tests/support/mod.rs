@@ -4,6 +4,8 @@
 #![allow(dead_code)]
 
 pub mod cases;
+pub mod faults;
+pub mod gitops;
 pub mod manifests;
 pub mod random;
 

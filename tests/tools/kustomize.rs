@@ -113,3 +113,22 @@ fn a_root_with_replacements_is_rendered_by_kustomize_and_keeps_its_lines() {
         "kustomization.yaml: replacements:"
     );
 }
+
+#[test]
+fn a_base_goes_to_kustomize_by_itself_if_its_root_has_a_remote_part() {
+    let plugin = "{apiVersion: builtin, kind: ReplicaCountTransformer, metadata: {name: a}, replica: {name: db, count: 5}, \
+                  fieldSpecs: [{path: spec/replicas, kind: StatefulSet}]}";
+    let repo = Repo::new(&[
+        ("prod/kustomization.yaml", "resources: ['https://example.invalid/app', ../base]\nnamePrefix: p-"),
+        ("base/kustomization.yaml", "resources: [db.yaml]\ntransformers: [count.yaml]\nsecretGenerator: [{name: a, files: [not-in-git]}]"),
+        ("base/count.yaml", plugin),
+        ("base/db.yaml", &stateful_set("db", 1, &anti("db", HOST))),
+    ])
+    .with_programs();
+    let report = repo.lint("--nodes 3");
+    let finding = report.only("replicas-exceed-domains");
+    assert!(
+        finding["severity"] == "error" && finding["workload"]["name"] == "p-db",
+        "{finding}"
+    );
+}

@@ -6,6 +6,8 @@ mod support;
 mod action;
 mod conformance;
 mod control_plane;
+mod flux;
 mod helm;
 mod installation;
 mod kustomize;
+mod releases;

@@ -7,18 +7,6 @@ use crate::text::{Text, phrase};
 use crate::yaml::placeholder::is_placeholder;
 use crate::yaml::{Entry, Node};
 
-impl Type {
-    pub fn admits(self, node: &Node) -> bool {
-        node.is_null()
-            || match self {
-                Type::String => node.as_str().is_some(),
-                Type::Integer => node.as_int().is_some(),
-                Type::Labels | Type::Map => node.is_map(),
-                Type::Strings | Type::Maps => node.is_list(),
-            }
-    }
-}
-
 impl Decoder<'_> {
     pub(super) fn fault(&mut self, fault: Fault) {
         self.doubts += 1;
@@ -43,7 +31,10 @@ impl Decoder<'_> {
                 None if self.is_in_node_affinity && entry.name() == "topologyKey" => {
                     self.doubts += 1
                 }
-                None if is_placeholder(entry.name()) => self.doubts += 1,
+                // kustomize leaves `$patch` in a list that it replaces whole.
+                None if is_placeholder(entry.name()) && entry.name() != "$patch" => {
+                    self.doubts += 1
+                }
                 None => self.fault(self.stranger(entry, map, schema, term)),
             }
         }
@@ -93,22 +84,14 @@ impl Decoder<'_> {
     pub(super) fn check_type(&mut self, entry: &Entry, expected: Type) -> bool {
         let before = self.doubts;
         let (field, node) = (&entry.key.value, &entry.value);
-        if self.expect(field, node, expected) {
-            match expected {
-                Type::Strings => node
-                    .items()
-                    .iter()
-                    .for_each(|item| _ = self.expect(field, item, Type::String)),
-                Type::Maps => node
-                    .items()
-                    .iter()
-                    .for_each(|item| _ = self.expect(field, item, Type::Map)),
-                Type::Labels => {
-                    node.entries()
-                        .iter()
-                        .for_each(|label| _ = self.expect(&label.key, &label.value, Type::String));
-                }
-                Type::String | Type::Integer | Type::Map => {}
+        if self.expect(field, node, expected)
+            && let Some(inner) = expected.inner()
+        {
+            for item in node.items() {
+                self.expect(field, item, inner);
+            }
+            for label in node.entries() {
+                self.expect(&label.key, &label.value, inner);
             }
         }
         self.doubts == before

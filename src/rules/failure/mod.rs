@@ -109,7 +109,7 @@ pub fn others(subject: &Subject, failure: &Failure) -> String {
 }
 
 /// Why a failure is no error, if it is not.
-fn doubt(subject: &Subject, failure: &Failure) -> Option<&'static str> {
+fn doubt<'a>(subject: &Subject<'a>, failure: &Failure) -> Option<&'a str> {
     let members = || failure.members.iter().map(|&pod| &subject.world.pods[pod]);
     let spans_sources = members()
         .flat_map(|pod| &pod.sources)
@@ -134,9 +134,7 @@ fn doubt(subject: &Subject, failure: &Failure) -> Option<&'static str> {
         {
             Some("the cluster's autoscaler may add nodes that are not listed")
         }
-        None => members().any(|pod| pod.workload.is_partial).then_some(
-            "a patch, a value or a post-renderer that afflint cannot see may change this",
-        ),
+        None => members().find_map(|pod| pod.workload.doubt.as_deref()),
     }
 }
 

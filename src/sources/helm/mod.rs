@@ -1,35 +1,21 @@
 //! Charts, rendered by the user's `helm template`.
 
 mod cache;
-mod charts;
+mod chart;
+mod dependency;
+mod discover;
+mod expand;
+mod file_access;
 mod output;
-mod render;
+mod progress;
+mod release;
+mod run;
+pub mod set_flag;
 mod template_line;
-mod values;
+mod trace;
 
-use std::path::PathBuf;
-
-pub use charts::CHART_FILE;
-pub(super) use charts::Charts;
-pub(super) use output::{find_template, split_by_source};
-pub(super) use render::Renderer;
+pub use discover::{Charts, Origin, RootRelease};
+pub use expand::{Helm, missing_chart};
+pub use output::{find_template, split_by_source};
+pub use release::{MADE_UP_NAME, Parameter, Release, Values};
 pub use template_line::Templates;
-
-use crate::text::{Located, Text};
-use crate::yaml::Node;
-
-/// A chart with one set of values.
-#[derive(Clone, Default)]
-pub(super) struct Release {
-    pub chart: PathBuf,
-    pub name: Option<Text>,
-    pub namespace: Option<Text>,
-    /// Later ones win, and `inline` wins over all.
-    pub value_files: Vec<PathBuf>,
-    pub inline: Vec<Node>,
-    /// It has further values that afflint cannot see.
-    pub is_partial: bool,
-    pub cluster: Option<Located<PathBuf>>,
-    /// The last of these is its HelmRelease or Application.
-    pub deployed_by: Vec<Node>,
-}

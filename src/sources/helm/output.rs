@@ -1,11 +1,11 @@
 //! The text that `helm template` prints.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::CHART_FILE;
-use crate::model::{Kinds, group_of};
-use crate::sources::manifest::is_relevant;
+use crate::model::{Kinds, Support, group_of};
+use crate::sources::file_names::CHART_FILE;
+use crate::sources::manifest::{is_declaration, is_relevant, is_setting};
 use crate::sources::store::Store;
 use crate::text::{File, Origin};
 use crate::yaml::{self, Node};
@@ -16,26 +16,48 @@ pub const UNKNOWN_NAMESPACE: &str = "afflint-any-namespace";
 /// Only the documents that afflint reads, which leaves out Secrets and most of the bytes.
 pub fn relevant_part(output: &str, kinds: &Kinds) -> String {
     let file = File::rendered("", output);
-    let kept = yaml::documents(&file).into_iter().filter(|document| {
-        document.plain_type().is_none_or(|(version, kind)| {
-            kind.ends_with("List") || is_relevant(kinds, group_of(version), kind)
-        })
-    });
-    kept.map(|document| format!("---\n{}\n", document.span.text().trim_end()))
-        .collect()
+    let documents = yaml::documents(&file);
+    let types = || documents.iter().filter_map(yaml::Document::plain_type);
+    let has_declarations = types().any(|(version, kind)| is_declaration(group_of(version), kind));
+    let is_kept = |(version, kind): (&str, &str)| {
+        let is_needed_setting =
+            has_declarations && kind != "Secret" && is_setting(group_of(version), kind);
+        let item_kind = kind.strip_suffix("List").unwrap_or(kind);
+        kind == "List" || is_relevant(kinds, group_of(version), item_kind) || is_needed_setting
+    };
+    let mut kept = String::new();
+    for document in documents
+        .iter()
+        .filter(|document| document.plain_type().is_none_or(is_kept))
+    {
+        kept.extend(["---\n", document.span.text().trim_end(), "\n"]);
+    }
+    kept
+}
+
+/// Changes whenever [`relevant_part`] may keep other documents, so that no cached render lacks one.
+pub fn filter_identity(kinds: &Kinds) -> String {
+    let taught = kinds.0.iter().map(|row| &*row.kind);
+    let read: Vec<&str> = taught.chain(Support::KINDS).collect();
+    format!("{} {}", env!("CARGO_PKG_VERSION"), read.join(" "))
 }
 
 /// In a list, or written so that it was not recognised.
 pub fn may_hold_secret(output: &str) -> bool {
-    let file = File::rendered("", output);
+    fn has_secret(node: &Node) -> bool {
+        matches!(node.str_at(&["kind"]), Some("Secret" | "SecretList"))
+            || node.items_at(&["items"]).iter().any(has_secret)
+    }
     let is_opaque = |document: &yaml::Document| {
         document
             .plain_type()
             .is_none_or(|(_, kind)| kind.ends_with("List"))
     };
-    yaml::documents(&file)
+    let documents = yaml::documents(&File::rendered("", output));
+    let mut suspects = documents
         .iter()
-        .any(|document| is_opaque(document) && document.span.text().contains("Secret"))
+        .filter(|document| is_opaque(document) && document.span.text().contains("Secret"));
+    suspects.any(|document| document.parse().map_or(true, |tree| has_secret(&tree.root)))
 }
 
 /// One file for each document that has a `# Source:` comment, named after its template. Without any, `whole` itself.
@@ -93,23 +115,12 @@ pub fn find_template(store: &Store, source: &str) -> Option<PathBuf> {
     ];
     places
         .iter()
-        .filter_map(|path| path.canonicalize().ok())
-        .find(|real: &PathBuf| Path::starts_with(real, cwd) && real.is_file())
+        .filter_map(|path| store.workspace.files.real_path(path).ok())
+        .find(|real: &PathBuf| real.starts_with(cwd) && store.workspace.is_file(real))
 }
 
-/// Gives the object the release's namespace if that is known, and takes the stand-in out if not.
-pub fn settle_namespace(object: &mut Node, namespace: Option<&str>) {
-    match namespace {
-        Some(name) if object.at(&["metadata", "namespace"]).is_none() => {
-            let span = object.span.first_line();
-            object.set_at(&["metadata", "namespace"], Node::string(name, &span));
-        }
-        Some(_) => {}
-        None => forget_stand_in(object),
-    }
-}
-
-fn forget_stand_in(node: &mut Node) {
+/// Takes [`UNKNOWN_NAMESPACE`] out of an object again.
+pub fn forget_stand_in(node: &mut Node) {
     if !node.has_string(&|text| text.contains(UNKNOWN_NAMESPACE)) {
         return;
     }

@@ -2,190 +2,189 @@
 
 use std::path::{Path, PathBuf};
 
-use super::kustomization::{Include, Kustomization, Patch};
+use super::kustomization::{Include, Kustomization, Kustomize};
+use super::patch::{Outcome, Patch};
 use super::target::Resource;
-use super::{json_patch, labels, merge, names, unknowns};
-use crate::files::Paths;
+use super::unknowns::Unknown;
+use super::{generators, labels, leftovers, names, scalars};
+use crate::files::IgnoreRules;
 use crate::limits;
-use crate::model::OperatorObject;
-use crate::sources::store::Store;
+use crate::model::builtin_api_version;
+use crate::sources::file_names::folder_of;
+use crate::sources::manifest::Object;
+use crate::sources::output::{Gap, Output};
+use crate::sources::read_fields::find_read;
 use crate::text::Span;
 use crate::yaml::{Error, Node};
 
+/// What a build takes in. Most objects cannot matter, and are not parsed unless they turn out to.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Extras {
+    /// Custom resources without scheduling fields.
+    pub custom_resources: bool,
+    /// What Flux and Argo CD look up.
+    pub settings: bool,
+}
+
 pub struct Build<'a> {
-    pub store: &'a Store<'a>,
+    pub kustomize: &'a Kustomize<'a>,
     pub resources: Vec<Resource>,
-    pub errors: Vec<Error>,
-    pub gaps: Vec<String>,
+    /// All but the resources. Its objects are the patches that found no target.
+    pub output: Output,
     /// The first feature that only kustomize itself can apply.
-    pub unknown: Option<String>,
-    pub used: Paths,
-    pub operators: Vec<OperatorObject>,
-    /// Custom resources without scheduling fields are among the resources.
-    has_deferred: bool,
-    /// A patch was met that needs them to be.
-    needs_deferred: bool,
+    pub unknown: Option<Unknown>,
+    /// A patch was met that may give scheduling fields to a custom resource.
+    pub needs_custom_resources: bool,
+    /// Run on each base that needs kustomize itself, where the root as a whole cannot be given to it.
+    pub complete_base: Option<fn(&mut Build, &Kustomization)>,
+    pub extras: Extras,
+    /// The files that the deploying tool does not see.
+    hidden: &'a IgnoreRules,
     /// The kustomizations under way, outermost first.
     stack: Vec<PathBuf>,
-    variables: Vec<String>,
+    /// The entries of `vars` so far.
+    variables: Vec<Node>,
+    /// Objects and includes so far.
     work: usize,
 }
 
 impl<'a> Build<'a> {
-    /// Runs `steps` on an empty build. Most custom resources are not parsed, unless a patch turns out to need them.
-    pub fn run(store: &'a Store<'a>, steps: impl Fn(&mut Build<'a>)) -> Build<'a> {
-        let attempt = |has_deferred: bool| {
-            let (
-                resources,
-                errors,
-                gaps,
-                unknown,
-                used,
-                operators,
-                needs_deferred,
-                stack,
-                variables,
-                work,
-            ) = Default::default();
-            let mut build = Build {
-                store,
-                resources,
-                errors,
-                gaps,
-                unknown,
-                used,
-                operators,
-                has_deferred,
-                needs_deferred,
-                stack,
-                variables,
-                work,
-            };
-            steps(&mut build);
-            build
-        };
-        Some(attempt(false))
-            .filter(|build| !build.needs_deferred || build.operators.is_empty())
-            .unwrap_or_else(|| attempt(true))
+    pub fn new(kustomize: &'a Kustomize<'a>, extras: Extras, hidden: &'a IgnoreRules) -> Build<'a> {
+        Build {
+            kustomize,
+            resources: Vec::new(),
+            output: Output::default(),
+            unknown: None,
+            needs_custom_resources: false,
+            complete_base: None,
+            extras,
+            hidden,
+            stack: Vec::new(),
+            variables: Vec::new(),
+            work: 0,
+        }
     }
 
     /// Adds the resources of `own` to those at hand, and changes them all, as a component does.
     pub fn include(&mut self, own: &Kustomization) {
         self.stack.push(own.file.clone());
-        self.used.insert(&own.file);
-        self.used.extend(&own.inputs);
-        self.errors.extend_from_slice(&own.errors);
-        self.gaps.extend_from_slice(&own.gaps);
-        own.resources.iter().for_each(|include| self.add(include));
+        self.output.used.insert(&own.file);
+        self.output.used.extend(&own.inputs);
+        self.output.errors.extend_from_slice(&own.errors);
+        self.output.gaps.extend_from_slice(&own.gaps);
+        for include in &own.resources {
+            self.add(include);
+        }
+        if self.extras.settings {
+            generators::generate(self.kustomize.store, own, &mut self.resources);
+        }
         for component in &own.components {
             match component {
                 Include::Base(file, named_at) => self.descend(file, named_at),
                 Include::Gap(gap) => self.lose_changes(gap.clone()),
                 Include::File(path) => {
-                    self.lose_changes(format!("{} is no component", self.store.show(path)))
+                    self.lose_changes(Gap::new(format!("{} is no component", self.show(path))))
                 }
             }
         }
         self.transform(own);
         self.stack.pop();
-        let is_variable = |text: &str| {
-            text.contains("$(")
-                && self
-                    .variables
-                    .iter()
-                    .any(|reference| text.contains(reference))
-        };
-        let is_used =
-            |resource: &Resource| unknowns::reads_string(&resource.object.node, &is_variable);
-        if self.stack.is_empty() && !self.variables.is_empty() && self.resources.iter().any(is_used)
-        {
-            self.unknown
-                .get_or_insert("`vars` sets a field that afflint reads".to_owned());
+        if self.stack.is_empty() {
+            self.check_variables();
         }
     }
 
-    pub fn add(&mut self, include: &Include) {
+    fn show(&self, path: &Path) -> String {
+        self.kustomize.store.show(path)
+    }
+
+    fn add(&mut self, include: &Include) {
         match include {
-            Include::File(path) => self.add_file(path),
-            Include::Base(file, named_at) => {
-                let earlier = std::mem::take(&mut self.resources);
-                self.descend(file, named_at);
-                let added = std::mem::replace(&mut self.resources, earlier);
-                self.resources.extend(added);
+            Include::File(path) | Include::Base(path, _) if self.hidden.covers(path) => {
+                let reason = format!(
+                    "{} is used, but the ignore rules of its source leave it out",
+                    self.show(path)
+                );
+                self.output.gaps.push(Gap::new(reason));
             }
-            Include::Gap(gap) => self.gaps.push(gap.clone()),
+            Include::File(path) => self.add_file(path),
+            Include::Base(file, named_at) => self.add_base(file, named_at),
+            Include::Gap(gap) => self.output.gaps.push(gap.clone()),
         }
+    }
+
+    /// A base is built by itself: its changes, and its gaps, concern only its own resources.
+    fn add_base(&mut self, file: &Path, named_at: &Span) {
+        let mut resources = std::mem::take(&mut self.resources);
+        let mut gaps = std::mem::take(&mut self.output.gaps);
+        let mut unapplied = std::mem::take(&mut self.output.objects);
+        let unknown = self.unknown.take();
+        self.descend(file, named_at);
+        if let Some(complete) = self.complete_base.filter(|_| self.unknown.is_some()) {
+            complete(self, &self.kustomize.load(file));
+        }
+        resources.append(&mut self.resources);
+        gaps.append(&mut self.output.gaps);
+        unapplied.append(&mut self.output.objects);
+        (self.resources, self.output.gaps, self.output.objects) = (resources, gaps, unapplied);
+        self.unknown = unknown.or(self.unknown.take());
     }
 
     fn add_file(&mut self, path: &Path) {
-        self.used.insert(path);
-        let loaded = self.store.manifest(path);
+        let store = self.kustomize.store;
+        self.output.used.insert(path);
+        let loaded = store.manifest(path);
         let manifest = match &*loaded {
             Ok(manifest) => manifest,
             Err(reason) => {
                 return self
+                    .output
                     .gaps
-                    .push(format!("{}: {reason}", self.store.show(path)));
+                    .push(Gap::new(format!("{}: {reason}", store.show(path))));
             }
         };
         self.work += manifest.objects.len() + manifest.deferred.len() + manifest.errors.len() + 1;
         if self.work > limits::KUSTOMIZE_FAN_OUT {
-            let first = manifest
-                .objects
-                .first()
-                .map(|object| object.node.span.clone());
-            return first.into_iter().for_each(|span| self.refuse_size(&span));
+            let first = manifest.objects.first();
+            return self.refuse_size(
+                &first.map_or_else(|| store.nowhere(path), |object| object.node.span.clone()),
+            );
         }
-        self.errors.extend_from_slice(&manifest.errors);
-        self.gaps.extend(
-            manifest
-                .is_template
-                .then(|| format!("{} is a template", self.store.show(path))),
-        );
-        self.operators.extend(
-            manifest
-                .deferred
-                .iter()
-                .map(|(operator, _)| operator.clone()),
-        );
-        let deferred = if self.has_deferred {
-            manifest.deferred_objects()
-        } else {
-            &[]
-        };
-        self.resources.extend(
-            manifest
-                .objects
-                .iter()
-                .chain(deferred)
-                .cloned()
-                .map(Resource::new),
-        );
+        let first_new = self.output.objects.len();
+        self.output.add(manifest, &store.show(path));
+        let mut objects: Vec<Object> = self.output.objects.split_off(first_new);
+        if self.extras.custom_resources {
+            objects.extend_from_slice(manifest.deferred_objects());
+        }
+        if self.extras.settings {
+            objects.extend_from_slice(&store.settings(path));
+        }
+        for mut object in objects {
+            scalars::read_as_kustomize(&mut object.node);
+            self.resources.push(Resource::new(object));
+        }
     }
 
     fn descend(&mut self, file: &Path, named_at: &Span) {
         self.work += 1;
-        let shown = || self.store.show(file.parent().unwrap_or(file));
         if self.work > limits::KUSTOMIZE_FAN_OUT {
             self.refuse_size(named_at);
         } else if self.stack.iter().any(|outer| outer.as_os_str() == file) {
-            self.errors.push(
-                Error::new(
-                    named_at,
-                    format!("the kustomization in {} includes itself: a cycle", shown()),
-                )
-                .help("take this line out of the cycle"),
+            let message = format!(
+                "the kustomization in {} includes itself: a cycle",
+                self.show(folder_of(file))
             );
+            self.output
+                .errors
+                .push(Error::new(named_at, message).help("take this line out of the cycle"));
         } else if self.stack.len() >= limits::KUSTOMIZE_DEPTH {
-            self.errors.push(Error::new(
-                named_at,
-                format!(
-                    "kustomizations nest deeper than the limit of {}",
-                    limits::KUSTOMIZE_DEPTH
-                ),
-            ));
+            let message = format!(
+                "kustomizations nest deeper than the limit of {}",
+                limits::KUSTOMIZE_DEPTH
+            );
+            self.output.errors.push(Error::new(named_at, message));
         } else {
-            self.include(&Kustomization::load(self.store, file));
+            self.include(&self.kustomize.load(file));
         }
     }
 
@@ -195,20 +194,33 @@ impl<'a> Build<'a> {
             limits::KUSTOMIZE_FAN_OUT
         );
         if self
+            .output
             .errors
             .last()
             .is_none_or(|last| last.message != message)
         {
-            self.errors.push(Error::new(span, message));
+            self.output.errors.push(Error::new(span, message));
         }
         self.resources.clear();
     }
 
-    fn lose_changes(&mut self, gap: String) {
-        self.gaps.push(gap);
-        self.resources
+    fn lose_changes(&mut self, gap: Gap) {
+        let doubt = gap.as_doubt();
+        for resource in &mut self.resources {
+            resource.object.doubt = Some(doubt.clone());
+        }
+        self.output.gaps.push(gap);
+    }
+
+    fn note_unknown(&mut self, unknown: &Unknown) {
+        for resource in self
+            .resources
             .iter_mut()
-            .for_each(|resource| resource.object.is_partial = true);
+            .filter(|resource| unknown.may_change(resource))
+        {
+            resource.object.doubt = Some(unknown.clone().gap().as_doubt());
+        }
+        self.unknown.get_or_insert_with(|| unknown.clone());
     }
 
     fn transform(&mut self, own: &Kustomization) {
@@ -216,65 +228,74 @@ impl<'a> Build<'a> {
             return self.resources.clear();
         }
         let root = &own.root;
-        own.patches
-            .iter()
-            .filter(|patch| !patch.is_late)
-            .for_each(|patch| self.patch(patch));
+        for patch in own.patches.iter().filter(|patch| !patch.is_late) {
+            self.patch(patch);
+        }
         names::set_namespace(&mut self.resources, root);
         names::add_affixes(&mut self.resources, root);
         labels::apply(&mut self.resources, root);
-        own.patches
-            .iter()
-            .filter(|patch| patch.is_late)
-            .for_each(|patch| self.patch(patch));
+        for patch in own.patches.iter().filter(|patch| patch.is_late) {
+            self.patch(patch);
+        }
         names::set_replicas(&mut self.resources, root);
         names::follow_renames(&mut self.resources);
-        own.lost_changes
-            .iter()
-            .for_each(|gap| self.lose_changes(gap.clone()));
-        self.variables.extend(
-            root.items_at(&["vars"])
-                .iter()
-                .filter_map(|variable| Some(format!("$({})", variable.str_at(&["name"])?))),
-        );
-        if let Some(feature) = &own.unknown {
-            self.unknown.get_or_insert(feature.clone());
-            self.resources
-                .iter_mut()
-                .for_each(|resource| resource.object.is_partial = true);
+        for gap in &own.lost_changes {
+            self.lose_changes(gap.clone());
         }
+        for unknown in &own.unknowns {
+            self.note_unknown(unknown);
+        }
+        self.variables.extend_from_slice(root.items_at(&["vars"]));
     }
 
     fn patch(&mut self, patch: &Patch) {
-        self.needs_deferred |= patch.may_schedule_others;
+        self.needs_custom_resources |= patch.may_schedule_custom_resources();
         for document in &patch.documents {
-            let mut failed = false;
-            self.resources.retain_mut(|resource| {
-                if !patch.target.as_ref().map_or_else(
-                    || resource.is_named_by(document),
-                    |target| target.matches(resource),
-                ) {
-                    return true;
-                }
-                let before = resource.name();
-                let patched: Option<Node> = match document.is_list() {
-                    true => json_patch::apply(&resource.object.node, document.items()),
-                    false if document.str_at(&["$patch"]) == Some("delete") => return false,
-                    false => Some(merge::apply(
-                        &resource.object.node,
-                        document,
-                        patch.may_rename,
-                    )),
-                };
-                match patched {
-                    Some(node) => resource.object.node = node,
-                    None => (resource.object.is_partial, failed) = (true, true),
-                }
-                resource.remember(before);
-                true
-            });
-            self.gaps
-                .extend(failed.then(|| format!("the patch at {} does not apply", patch.span)));
+            match patch.apply(document, &mut self.resources) {
+                Outcome::Applied => {}
+                Outcome::Failed => self.output.gaps.push(patch.failure()),
+                Outcome::NoTarget => self.note_unapplied(patch, document),
+            }
+        }
+    }
+
+    /// A target may select nothing, but kustomize fails on a patch that names an object which is not there.
+    fn note_unapplied(&mut self, patch: &Patch, document: &Node) {
+        let may_be_unseen = !self.output.gaps.is_empty()
+            || !self.output.errors.is_empty()
+            || self.unknown.is_some();
+        let names_workload = patch.target.is_none()
+            && document
+                .str_at(&["kind"])
+                .and_then(builtin_api_version)
+                .is_some();
+        if !may_be_unseen && names_workload {
+            let reason = format!(
+                "the patch at {} names an object that is not there",
+                patch.span()
+            );
+            self.output.gaps.push(Gap::broken(&patch.span(), reason));
+        }
+        if may_be_unseen || names_workload {
+            self.output
+                .objects
+                .extend(leftovers::as_object(patch, document));
+        }
+    }
+
+    /// `vars` are put in at the very end. Until then `$(NAME)` is a placeholder.
+    fn check_variables(&mut self) {
+        for variable in std::mem::take(&mut self.variables) {
+            let reference = format!("$({})", variable.str_at(&["name"]).unwrap_or(""));
+            let is_used = |resource: &Resource| {
+                find_read(&resource.object.node, &|text| text.contains(&reference)).is_some()
+            };
+            if self.unknown.is_none() && self.resources.iter().any(is_used) {
+                self.unknown = Some(Unknown::anywhere(
+                    "`vars` sets a field that afflint reads".to_owned(),
+                    &variable.span,
+                ));
+            }
         }
     }
 }

@@ -1,113 +1,110 @@
 //! Asks the user's kustomize for a root that uses more than is evaluated in-process.
 
-use std::path::Path;
+use std::cmp::Reverse;
+use std::sync::Arc;
 
+use super::build::Build;
+use super::kustomization::Kustomization;
+use super::stage::Stage;
 use super::target::Resource;
-use super::{Build, Kustomization, is_kustomization, unknowns};
-use crate::program;
-use crate::sources::manifest::Manifest;
-use crate::text::{File, Origin, Span};
+use crate::finding::Need;
+use crate::program::{self, Failure};
+use crate::sources::file_names::folder_of;
+use crate::sources::manifest::{self, Manifest};
+use crate::sources::output::Gap;
+use crate::text::{File, Origin};
 
-/// Replaces the resources of `build` with kustomize's, or adds to its gap why that could not be done.
-pub fn complete(build: &mut Build, file: &Path) {
-    let manifest = match render(build, file) {
-        Ok(manifest) => manifest,
-        Err(reason) => {
-            return build
-                .unknown
-                .iter_mut()
-                .for_each(|feature| feature.push_str(&format!(", and {reason}")));
+/// If `build` met such a feature, replaces its resources with kustomize's, or says why that could not be done.
+pub fn complete(build: &mut Build, own: &Kustomization) {
+    let Some(unknown) = build.unknown.take() else {
+        return;
+    };
+    let store = build.kustomize.store;
+    let rendered = match render(build, own) {
+        Ok(rendered) => rendered,
+        Err(problem) => {
+            let gap = Gap {
+                reason: format!("{}, and {}", unknown.feature, problem.reason),
+                ..problem
+            };
+            return build.output.gaps.push(gap);
         }
     };
-    let fallback = feature_line(build, file);
+    let mut objects = Manifest::read(&rendered, &store.request.config.kinds, false).objects;
+    if build.extras.settings {
+        objects.extend(manifest::settings(&rendered));
+    }
+    // A value that only kustomize knows points at the feature that set it.
+    let fallback = store.read_only(&unknown.span, Origin::Rendered);
     let mut known = std::mem::take(&mut build.resources);
-    for mut resource in manifest.objects.into_iter().map(Resource::new) {
-        let name = resource.name();
-        let likeness = |other: &Resource| {
-            let theirs = other.name();
-            (other.kind() == resource.kind() && name.name.contains(&*theirs.name))
-                .then(|| (theirs.name.len(), theirs.namespace == name.namespace))
-        };
-        let twin = (0..known.len())
-            .filter_map(|at| Some((likeness(&known[at])?, std::cmp::Reverse(at))))
-            .max()
-            .map(|(_, at)| known.remove(at.0));
+    for mut resource in objects.into_iter().map(Resource::new) {
         resource.object.node.move_to(&fallback);
-        twin.into_iter()
-            .for_each(|twin| resource.object.node.adopt_places(&twin.object.node));
+        if let Some(twin) = take_twin(&mut known, &resource) {
+            resource.object.node.adopt_places(&twin.object.node);
+            resource.earlier_names = twin.earlier_names;
+        }
         build.resources.push(resource);
     }
-    build.unknown = None;
-    build.gaps.clear();
+    build.output.gaps.clear();
+    build.output.objects.clear();
 }
 
-fn render(build: &Build, file: &Path) -> Result<Manifest, String> {
-    let store = build.store;
-    let mut kustomizations = build
-        .used
-        .iter()
-        .filter(|path| is_kustomization(path))
-        .map(|path| Kustomization::load(store, path));
-    if !build.errors.is_empty()
-        || !kustomizations.all(|own| unknowns::names_only_local_files(store, &own))
-    {
-        return Err(
-            "kustomize is not run on a root with remote, missing or plugin parts".to_owned(),
-        );
-    }
-    let programs = [("kustomize", "build"), ("kubectl", "kustomize")];
-    let (program, verb) = programs
-        .iter()
-        .find_map(|(name, verb)| Some((program::find(name)?, verb)))
-        .ok_or("neither kustomize nor kubectl is installed")?;
-    let empty = tempfile::tempdir().map_err(|error| error.to_string())?;
-    let folder = file.parent().unwrap_or(file);
-    let output = program::run(
-        program::command(&program, empty.path())
-            .arg(verb)
-            .arg(folder),
-    );
-    let bytes = output.map_err(|failure| {
-        format!(
-            "kustomize failed: {}",
-            failure
-                .reason()
-                .replace(&*folder.to_string_lossy(), &store.show(folder))
-        )
-    })?;
-    Ok(Manifest::read(
-        &File::decode(store.show(file), bytes, Origin::Rendered),
-        &store.request.config.kinds,
-        false,
-    ))
-}
-
-/// Where to point for a value that only kustomize knows. It is rendered, so that no fix edits it.
-fn feature_line(build: &Build, file: &Path) -> Span {
-    let all = std::iter::once(file).chain(build.used.iter().filter(|path| is_kustomization(path)));
-    let features = [
-        "replacements",
-        "transformers",
-        "vars",
-        "generators",
-        "configurations",
-    ];
-    let line = |path: &Path| {
-        features.iter().find_map(|key| {
-            Kustomization::load(build.store, path)
-                .root
-                .entry(key)
-                .map(|entry| entry.key.span.clone())
+/// The resource of the in-process build that `resource` most probably came from.
+fn take_twin(known: &mut Vec<Resource>, resource: &Resource) -> Option<Resource> {
+    let name = resource.name();
+    let likeness = |index: usize| {
+        let theirs = known[index].name();
+        let is_alike = known[index].kind() == resource.kind() && name.name.contains(&*theirs.name);
+        is_alike.then(|| {
+            (
+                theirs.name.len(),
+                theirs.namespace == name.namespace,
+                Reverse(index),
+            )
         })
     };
-    let span = all.into_iter().find_map(line).unwrap_or_else(|| {
-        Kustomization::load(build.store, file)
-            .root
-            .span
-            .first_line()
-    });
-    Span::new(
-        &File::rendered(&span.file.path, &span.file.text),
-        span.range(),
-    )
+    let (_, _, Reverse(index)) = (0..known.len()).filter_map(likeness).max()?;
+    Some(known.remove(index))
+}
+
+fn render(build: &Build, own: &Kustomization) -> Result<Arc<File>, Gap> {
+    let store = build.kustomize.store;
+    let shown = store.show(folder_of(&own.file));
+    let by_hand = |reason: &str| {
+        Gap::new(reason).remedy(
+            Need::Rendering,
+            format!("kustomize build {shown} | afflint -"),
+        )
+    };
+    let programs = [("kustomize", "build"), ("kubectl", "kustomize")];
+    let Some((program, verb)) = programs
+        .iter()
+        .find_map(|(name, verb)| Some((program::find(name)?, verb)))
+    else {
+        return Err(Gap::new("neither kustomize nor kubectl is installed")
+            .remedy(Need::Other, "install kustomize"));
+    };
+    let scratch = tempfile::tempdir().map_err(|error| Gap::new(error.to_string()))?;
+    let staged = build
+        .output
+        .errors
+        .is_empty()
+        .then(|| Stage::new(build.kustomize, scratch.path()).add(own));
+    let Some(Some(folder)) = staged else {
+        return Err(by_hand(
+            "kustomize is not run on a root with remote, missing or plugin parts",
+        ));
+    };
+    let mut command = program::command(&program, scratch.path());
+    match program::run(command.arg(verb).arg(scratch.path().join(folder))) {
+        Ok(bytes) => Ok(File::decode(store.show(&own.file), bytes, Origin::Rendered)),
+        // kustomize's own words can quote a Secret, so they are never shown.
+        Err(Failure::Refused(_)) => {
+            let gap = Gap::broken(&own.root.span, "kustomize cannot build it");
+            Err(gap.remedy(Need::Other, format!("`kustomize build {shown}` says why")))
+        }
+        Err(Failure::Broken(reason)) => {
+            Err(Gap::new(format!("kustomize did not finish: {reason}")))
+        }
+    }
 }

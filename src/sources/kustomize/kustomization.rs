@@ -3,13 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::patch::Patch;
 use super::target::Target;
-use super::{file_in, unknowns};
+use super::unknowns::{self, Unknown};
+use super::{scalars, schema};
 use crate::files::repository_of;
-use crate::sources::manifest::{has_directives, mentions_scheduling};
-use crate::sources::store::Store;
-use crate::text::{File, Span, phrase};
+use crate::finding::Need;
+use crate::sources::address::Address;
+use crate::sources::file_names::{folder_of, kustomization_in};
+use crate::sources::manifest::has_directives;
+use crate::sources::output::{Gap, unknown_fields};
+use crate::sources::store::{Memo, Store};
+use crate::text::{Span, phrase};
 use crate::yaml::{self, Error, Node};
+
+/// Loads each kustomization once.
+pub struct Kustomize<'a> {
+    pub store: &'a Store<'a>,
+    loaded: Memo<Kustomization>,
+}
 
 #[derive(Clone, Debug)]
 pub enum Include {
@@ -17,18 +29,7 @@ pub enum Include {
     /// Its kustomization file, and the line that names it.
     Base(PathBuf, Span),
     /// Why it cannot be read.
-    Gap(String),
-}
-
-pub struct Patch {
-    pub documents: Vec<Node>,
-    pub target: Option<Target>,
-    pub may_rename: bool,
-    /// `patchesJson6902` runs after the labels and names are set.
-    pub is_late: bool,
-    /// It may give scheduling fields to a custom resource that has none.
-    pub may_schedule_others: bool,
-    pub span: Span,
+    Gap(Gap),
 }
 
 pub struct Kustomization {
@@ -41,76 +42,103 @@ pub struct Kustomization {
     pub inputs: Vec<PathBuf>,
     pub errors: Vec<Error>,
     /// Why objects may be missing.
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
     /// Why the objects that are there may be wrong.
-    pub lost_changes: Vec<String>,
-    /// A feature that only kustomize itself can apply, and that could matter.
-    pub unknown: Option<String>,
-    /// Everything that it names is a file of the repository, so kustomize would fetch nothing.
-    pub is_local: bool,
+    pub lost_changes: Vec<Gap>,
+    /// Features that only kustomize itself can apply, and that could matter.
+    pub unknowns: Vec<Unknown>,
+}
+
+impl<'a> Kustomize<'a> {
+    pub fn new(store: &'a Store<'a>) -> Kustomize<'a> {
+        Kustomize {
+            store,
+            loaded: Memo::default(),
+        }
+    }
+
+    pub(super) fn load(&self, file: &Path) -> Arc<Kustomization> {
+        let store = self.store;
+        self.loaded.get(file, || {
+            let mut empty = Kustomization::empty(file, Node::map([], &store.nowhere(file)));
+            if store.workspace.is_link(file) && store.workspace.resolve(file).is_err() {
+                empty.gaps.push(Gap::new(format!(
+                    "{} is outside the repository",
+                    store.show(file)
+                )));
+                return empty;
+            }
+            match store.tree(file) {
+                Ok(root) => return Kustomization::read(store, file, root),
+                Err(error) if has_directives(&error.span.file.text) => {
+                    empty
+                        .gaps
+                        .push(Gap::new(format!("{} is a template", store.show(file))));
+                }
+                Err(error) => empty.errors.push(error),
+            }
+            empty
+        })
+    }
 }
 
 impl Kustomization {
-    pub fn load(store: &Store, file: &Path) -> Arc<Kustomization> {
-        store.kustomizations.get(file, || {
-            let nothing = Node::map([], &Span::whole(&File::rendered(store.show(file), "")));
-            let read = |root: Node| Kustomization::read(store, file, root);
-            if file.is_symlink() && store.request.workspace.resolve(file).is_err() {
-                return Kustomization {
-                    gaps: vec![format!("{} is outside the repository", store.show(file))],
-                    is_local: false,
-                    ..read(nothing)
-                };
-            }
-            match &*store.trees(file) {
-                Ok(roots) => read(roots.first().cloned().unwrap_or(nothing)),
-                Err(error) if has_directives(&error.span.file.text) => Kustomization {
-                    gaps: vec![format!("{} is a template", store.show(file))],
-                    is_local: false,
-                    ..read(nothing)
-                },
-                Err(error) => Kustomization {
-                    errors: vec![error.clone()],
-                    is_local: false,
-                    ..read(nothing)
-                },
-            }
-        })
+    pub fn empty(file: &Path, root: Node) -> Kustomization {
+        Kustomization {
+            file: file.to_owned(),
+            root,
+            resources: Vec::new(),
+            components: Vec::new(),
+            patches: Vec::new(),
+            inputs: Vec::new(),
+            errors: Vec::new(),
+            gaps: Vec::new(),
+            lost_changes: Vec::new(),
+            unknowns: Vec::new(),
+        }
     }
 
     /// Paths in `root` are relative to the folder of `file`.
-    pub fn read(store: &Store, file: &Path, root: Node) -> Kustomization {
-        let (resources, components, patches, inputs, errors, gaps, lost_changes) =
-            Default::default();
-        let mut own = Kustomization {
-            file: file.to_owned(),
-            root: root.clone(),
-            resources,
-            components,
-            patches,
-            inputs,
-            errors,
-            gaps,
-            lost_changes,
-            unknown: None,
-            is_local: true,
-        };
-        own.resources = ["resources", "bases"]
+    pub fn read(store: &Store, file: &Path, mut root: Node) -> Kustomization {
+        schema::KUSTOMIZATION.respell(&mut root);
+        let mut own = Kustomization::empty(file, root.clone());
+        let known: Vec<&str> = schema::KUSTOMIZATION
+            .fields()
+            .iter()
+            .map(|(name, _)| *name)
+            .collect();
+        own.gaps = unknown_fields(Some(&root), &known);
+        for item in ["resources", "bases"]
             .iter()
             .flat_map(|key| root.items_at(&[key]))
-            .map(|item| own.include(store, item))
-            .collect();
-        own.components = root
-            .items_at(&["components"])
-            .iter()
-            .map(|item| own.include(store, item))
-            .collect();
-        for key in ["patchesStrategicMerge", "patches", "patchesJson6902"] {
-            root.items_at(&[key])
-                .iter()
-                .for_each(|item| own.add_patch(store, item, key == "patchesJson6902"));
+        {
+            own.resources.push(own.include(store, item));
         }
-        unknowns::survey(store, &mut own);
+        for item in root.items_at(&["components"]) {
+            own.components.push(own.include(store, item));
+        }
+        for key in ["patchesStrategicMerge", "patches", "patchesJson6902"] {
+            for item in root.items_at(&[key]) {
+                own.add_patch(store, item, key == "patchesJson6902");
+            }
+        }
+        let unknowns = unknowns::survey(&root, &mut |written| {
+            own.documents(store, written, false).unwrap_or_default()
+        });
+        own.unknowns.extend(unknowns);
+        if root
+            .get("helmCharts")
+            .or(root.get("helmChartInflationGenerator"))
+            .is_some()
+        {
+            let gap = Gap::new(format!(
+                "the `helmCharts` of {} are not rendered",
+                root.span.file.path
+            ));
+            own.gaps
+                .push(gap.remedy(Need::Rendering, "kustomize build --enable-helm | afflint -"));
+        }
+        own.note_generator_files(store);
         own
     }
 
@@ -124,134 +152,158 @@ impl Kustomization {
 
     /// Outside a repository there is no telling where the project ends, so kustomize's own rule holds:
     /// a base may be anywhere, and a file must be below its kustomization.
-    pub fn resolve(&mut self, store: &Store, written: &Node) -> Result<PathBuf, String> {
-        let (text, folder) = (
-            written.scalar_text().unwrap_or_default(),
-            self.file.parent().unwrap_or(&self.file),
-        );
-        let (workspace, path) = (store.request.workspace, folder.join(&*text));
-        let is_remote = text.contains("://")
-            || text.contains("?ref=")
-            || text.starts_with("git@")
-            || text.starts_with("git::")
-            || text.starts_with("github.com");
-        let resolved = if is_remote {
-            Err("is remote")
-        } else {
-            workspace.resolve_from(folder, Path::new(&*text))
+    pub fn resolve(&self, store: &Store, text: &str, span: &Span) -> Result<PathBuf, Gap> {
+        if is_remote(text) {
+            // Only the host is shown, since the rest may carry a token.
+            let gap = Gap::new(format!(
+                "remote resources are not fetched, from {}",
+                Address::parse(text).host
+            ));
+            return Err(gap.remedy(Need::Repository, "kustomize build | afflint -"));
         }
-        .or_else(|problem| {
-            let is_allowed = |real: &PathBuf| {
-                real.starts_with(folder)
-                    || !path.is_symlink()
-                        && Path::new(&*text).is_relative()
-                        && file_in(real).is_some()
-            };
-            path.canonicalize()
-                .ok()
-                .filter(|real| !is_remote && repository_of(folder).is_none() && is_allowed(real))
-                .ok_or(problem)
-        });
-        self.is_local &= resolved.is_ok();
-        resolved.map_err(|problem| match is_remote {
-            // The URL is not shown, since it may carry a token.
-            true => "remote resources are not fetched".to_owned(),
-            false => format!(
+        let (workspace, folder) = (store.workspace, folder_of(&self.file));
+        let problem = match workspace.resolve_from(folder, text) {
+            Ok(real) => return Ok(real),
+            Err(problem) => problem,
+        };
+        let path = folder.join(text);
+        if let Ok(real) = workspace.files.real_path(&path)
+            && repository_of(folder).is_none()
+        {
+            let is_base = !workspace.is_link(&path)
+                && Path::new(text).is_relative()
+                && kustomization_in(workspace, &real).is_some();
+            if real.starts_with(folder) || is_base {
+                return Ok(real);
+            }
+        }
+        Err(Gap::broken(
+            span,
+            format!(
                 "{} {problem} ({}:{})",
-                phrase::clip(&text),
-                written.span.file.path,
-                written.span.line()
+                phrase::clip(text),
+                span.file.path,
+                span.line()
             ),
-        })
+        ))
     }
 
-    fn include(&mut self, store: &Store, item: &Node) -> Include {
-        match self.resolve(store, item) {
-            Ok(path) if !path.is_dir() => Include::File(path),
-            Ok(folder) => file_in(&folder).map_or_else(
-                || Include::Gap(format!("{} has no kustomization", store.show(&folder))),
-                |file| Include::Base(file, item.span.clone()),
-            ),
+    pub fn include(&self, store: &Store, item: &Node) -> Include {
+        match self.resolve(store, &item.scalar_text().unwrap_or_default(), &item.span) {
+            Ok(path) if !store.workspace.is_folder(&path) => Include::File(path),
+            Ok(folder) => match kustomization_in(store.workspace, &folder) {
+                Some(file) => Include::Base(file, item.span.clone()),
+                None => Include::Gap(Gap::broken(
+                    &item.span,
+                    format!("{} has no kustomization", store.show(&folder)),
+                )),
+            },
             Err(gap) => Include::Gap(gap),
         }
     }
 
-    /// The documents of a file that `written` names, or of the text itself if it has lines or braces.
-    pub fn documents(
-        &mut self,
-        store: &Store,
-        written: &Node,
-        is_inline: bool,
-    ) -> Option<Vec<Node>> {
-        let parsed = if is_inline
-            || written
-                .as_str()
-                .is_some_and(|text| text.contains(['\n', '{']))
-        {
-            yaml::embedded(written)
+    /// The documents of a file that `written` names, or of the text itself.
+    fn documents(&mut self, store: &Store, written: &Node, is_inline: bool) -> Option<Vec<Node>> {
+        let text = written.scalar_text().unwrap_or_default();
+        let parsed = if is_inline || is_text(&text) {
+            yaml::embedded_with(written, scalars::read_patch)
         } else {
             let path = self
-                .resolve(store, written)
+                .resolve(store, &text, &written.span)
                 .map_err(|gap| self.lost_changes.push(gap))
                 .ok()?;
+            if store.workspace.is_folder(&path) {
+                self.lost_changes.push(Gap::new(format!(
+                    "the plugins in {} are not applied",
+                    store.show(&path)
+                )));
+                return None;
+            }
             self.inputs.push(path.clone());
-            (*store.trees(&path)).clone()
+            store.trees(&path).map(|mut documents| {
+                documents.iter_mut().for_each(scalars::read_patch);
+                documents
+            })
         };
         let error = match parsed {
             Ok(documents) => return Some(documents),
             Err(error) => error,
         };
-        self.is_local = false;
         self.lost_changes
-            .push(format!("{} cannot be read", error.span.file.path));
-        self.errors
-            .extend((!has_directives(&error.span.file.text)).then_some(error));
+            .push(Gap::new(format!("{} cannot be read", error.span.file.path)));
+        if !has_directives(&error.span.file.text) {
+            self.errors.push(error);
+        }
         None
     }
 
-    fn add_patch(&mut self, store: &Store, item: &Node, is_late: bool) {
-        let Some(written) = item
+    fn add_patch(&mut self, store: &Store, entry: &Node, is_late: bool) {
+        let is_itself_the_patch = entry.is_scalar() || entry.get("kind").is_some();
+        let Some(written) = entry
             .get("patch")
-            .or(item.get("path"))
-            .or(item.is_scalar().then_some(item))
+            .or(entry.get("path"))
+            .or(is_itself_the_patch.then_some(entry))
         else {
             return;
         };
         // Older Flux objects hold the patch itself, not its text.
-        let documents = if written.is_scalar() {
-            self.documents(store, written, item.get("patch").is_some())
-        } else {
-            Some(vec![written.clone()])
+        let documents = match written.is_scalar() {
+            true => self.documents(store, written, entry.get("patch").is_some()),
+            false => Some(vec![written.clone()]),
         };
-        match item.get("target").map(Target::read).transpose() {
-            Ok(target) => self.patches.extend(documents.map(|documents| {
-                let may_rename = item
-                    .at(&["options", "allowNameChange"])
-                    .is_some_and(Node::is_true);
-                let may_schedule_others = documents.iter().any(|document| {
-                    let kind = item
-                        .get("target")
-                        .unwrap_or(document)
-                        .str_at(&["kind"])
-                        .unwrap_or("");
-                    !["Deployment", "StatefulSet", "DaemonSet"].contains(&kind)
-                        && mentions_scheduling(document.span.text())
-                });
-                Patch {
-                    documents,
-                    target,
-                    may_rename,
-                    is_late,
-                    may_schedule_others,
-                    span: item.span.first_line(),
-                }
-            })),
-            Err(()) => {
-                self.unknown = Some(format!(
-                    "the patch target at {} is not understood",
-                    item.span
-                ))
+        let Some(documents) = documents else { return };
+        match entry.get("target").map(Target::read).transpose() {
+            Ok(target) => self.patches.push(Patch {
+                entry: entry.clone(),
+                documents,
+                target,
+                is_late,
+            }),
+            Err(()) => self.unknowns.push(Unknown::anywhere(
+                format!("the patch target at {} is not understood", entry.span),
+                &entry.span,
+            )),
+        }
+    }
+
+    /// A YAML file that goes into a ConfigMap is not deployed by itself.
+    fn note_generator_files(&mut self, store: &Store) {
+        let root = self.root.clone();
+        for generator in ["configMapGenerator", "secretGenerator"]
+            .iter()
+            .flat_map(|key| root.items_at(&[key]))
+        {
+            for written in generator.strings_at(&["files"]) {
+                self.inputs.extend(
+                    self.resolve(store, keyed_file(written).1, &generator.span)
+                        .ok(),
+                );
             }
         }
     }
+}
+
+/// The key and the path of an entry of a generator's `files`.
+pub fn keyed_file(written: &str) -> (&str, &str) {
+    written
+        .split_once('=')
+        .unwrap_or((written.rsplit('/').next().unwrap_or(written), written))
+}
+
+/// Whether a string that may be a path or YAML is YAML.
+pub fn is_text(written: &str) -> bool {
+    written.contains(['\n', '{'])
+}
+
+/// Whether kustomize takes it for an address, even if a file has that name.
+fn is_remote(written: &str) -> bool {
+    let lower = written.to_lowercase();
+    let has_user = lower
+        .split_once('@')
+        .is_some_and(|(user, rest)| !user.contains(['/', '.']) && rest.contains(['/', ':']));
+    has_user
+        || lower.contains("://")
+        || lower.contains("?ref=")
+        || lower.starts_with("git::")
+        || lower.starts_with("github.com")
 }

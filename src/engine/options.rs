@@ -1,0 +1,41 @@
+//! What a run is asked to do, and why it may be unable to.
+
+use std::path::PathBuf;
+
+use crate::sources::HelmMode;
+use crate::yaml::Error;
+
+/// What the command line says. Paths are as given.
+#[derive(Clone, Default)]
+pub struct Options {
+    pub paths: Vec<PathBuf>,
+    pub standard_input: Option<Vec<u8>>,
+    pub config: Option<PathBuf>,
+    pub cluster_files: Vec<PathBuf>,
+    /// Nodes, and perhaps zones.
+    pub counts: Option<(u32, Option<u32>)>,
+    pub select: Vec<String>,
+    pub ignore: Vec<String>,
+    pub excludes: Vec<String>,
+    pub helm: HelmMode,
+    pub helm_values: Vec<PathBuf>,
+}
+
+/// Why afflint cannot do its job.
+#[derive(Debug)]
+pub enum Fatal {
+    Located(Error),
+    Plain(String),
+}
+
+impl From<Error> for Fatal {
+    fn from(error: Error) -> Fatal {
+        Fatal::Located(error)
+    }
+}
+
+impl From<String> for Fatal {
+    fn from(message: String) -> Fatal {
+        Fatal::Plain(message)
+    }
+}

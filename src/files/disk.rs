@@ -1,0 +1,70 @@
+//! The files on the disk.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::reader::{Bytes, Files, Kind};
+
+pub struct Disk;
+
+/// The shell's `<(command)`, the only kind of pipe that is sure to end.
+pub fn is_substitution(path: &Path) -> bool {
+    ["/dev/fd", "/dev/stdin", "/proc/self/fd"]
+        .iter()
+        .any(|prefix| path.starts_with(prefix))
+}
+
+fn kind_of(file_type: fs::FileType) -> Kind {
+    if file_type.is_file() {
+        Kind::File
+    } else if file_type.is_dir() {
+        Kind::Folder
+    } else if file_type.is_symlink() {
+        Kind::Link
+    } else {
+        Kind::Other
+    }
+}
+
+impl Files for Disk {
+    fn kind(&self, path: &Path) -> io::Result<Kind> {
+        Ok(kind_of(path.symlink_metadata()?.file_type()))
+    }
+
+    fn link_target(&self, path: &Path) -> io::Result<PathBuf> {
+        path.read_link()
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>> {
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            entries.push((entry.file_name(), kind_of(entry.file_type()?)));
+        }
+        Ok(entries)
+    }
+
+    fn read(&self, path: &Path, limit: u64) -> io::Result<Bytes> {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() && !is_substitution(path) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let is_too_large = metadata.len() > limit;
+        let wanted = if is_too_large {
+            Bytes::START as u64
+        } else {
+            limit + 1
+        };
+        let mut bytes = Vec::with_capacity(metadata.len().min(wanted) as usize + 1);
+        fs::File::open(path)?.take(wanted).read_to_end(&mut bytes)?;
+        let mut read = Bytes::limited(bytes, limit);
+        read.is_cut |= is_too_large;
+        Ok(read)
+    }
+
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        path.canonicalize()
+    }
+}

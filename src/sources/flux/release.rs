@@ -1,0 +1,337 @@
+//! A HelmRelease: its chart, with its values merged and its post-renderers applied.
+
+use std::path::PathBuf;
+
+use sha2::{Digest, Sha256};
+
+use super::common::apply_common_metadata;
+use super::source::Sources;
+use crate::finding::Need;
+use crate::sources::address::Address;
+use crate::sources::file_names::is_chart;
+use crate::sources::helm::set_flag::{self, Typing};
+use crate::sources::helm::{Release, Values, missing_chart};
+use crate::sources::manifest::Object;
+use crate::sources::output::{Gap, Output, unknown_fields};
+use crate::sources::read_fields::find_string;
+use crate::sources::renderers::Renderers;
+use crate::sources::repository::Checkout;
+use crate::sources::scope::Scope;
+use crate::sources::unknown;
+use crate::text::{Origin, Text, phrase};
+use crate::yaml::{self, Node};
+
+#[rustfmt::skip]
+const FIELDS: &[&str] = &[
+    // Applied.
+    "chart", "chartRef", "releaseName", "targetNamespace", "values", "valuesFrom", "postRenderers", "postRenderStrategy",
+    "commonMetadata", "kubeConfig", "test",
+    // These change nothing that afflint reads.
+    "interval", "suspend", "storageNamespace", "dependsOn", "timeout", "maxHistory", "serviceAccountName", "persistentClient",
+    "driftDetection", "install", "upgrade", "rollback", "uninstall", "waitStrategy", "healthCheckExprs",
+];
+#[rustfmt::skip]
+const CHART_FIELDS: &[&str] = &[
+    "chart", "version", "sourceRef", "valuesFiles", "valuesFile", "ignoreMissingValuesFiles",
+    "interval", "reconcileStrategy", "verify", "suspend",
+];
+/// helm's limit on the name of a release.
+const MAX_NAME: usize = 53;
+const HASH_DIGITS: usize = 12;
+
+/// What is gathered on the way to a render.
+struct Reader<'a> {
+    sources: Sources<'a>,
+    spec: &'a Node,
+    release: Release,
+    /// Where the chart is, if that is a git source.
+    checkout: Option<Checkout>,
+    /// Values that could not be read.
+    lost: Vec<Gap>,
+    doubt: Option<Text>,
+}
+
+pub fn expand(renderers: &Renderers, scope: &Scope, object: &Node) -> Result<Output, Gap> {
+    let spec = object
+        .get("spec")
+        .ok_or_else(|| Gap::new("it has no `spec`"))?;
+    let mut reader = Reader {
+        sources: Sources {
+            renderers,
+            scope,
+            namespace: object.word_at(&["metadata", "namespace"]),
+        },
+        spec,
+        release: Release {
+            name: release_name(object),
+            namespace: spec
+                .get("targetNamespace")
+                .or(object.at(&["metadata", "namespace"]))
+                .cloned(),
+            skips_tests: !spec.is_true_at(&["test", "enable"]),
+            ..Release::default()
+        },
+        checkout: None,
+        lost: unknown_fields(Some(spec), FIELDS),
+        doubt: None,
+    };
+    let chart = reader.chart();
+    if chart
+        .as_ref()
+        .is_ok_and(|folder| renderers.store.request.is_excluded(folder))
+    {
+        return Ok(Output::excluded());
+    }
+    reader.values();
+    let wrap = |values: Node| Object::of_values_in(object, &["spec", "values"], values);
+    let mut output = renderers.helm.expand(scope, chart, reader.release, &wrap);
+
+    post_render(renderers, spec, &mut output);
+    apply_common_metadata(spec, &mut output);
+    output.lose_all(reader.lost);
+    if let Some(doubt) = &reader.doubt {
+        output.doubt(doubt);
+    }
+    if let Some(checkout) = &reader.checkout {
+        checkout.qualify(&mut output);
+    }
+    Ok(output)
+}
+
+fn release_name(object: &Node) -> Option<Text> {
+    let own = object.word_at(&["metadata", "name"]);
+    let name: Text = match (
+        object.word_at(&["spec", "releaseName"]),
+        object.word_at(&["spec", "targetNamespace"]),
+    ) {
+        (Some(name), _) => name.clone(),
+        (None, Some(namespace)) => format!("{namespace}-{}", own?).into(),
+        (None, None) => own?.clone(),
+    };
+    if name.len() <= MAX_NAME || unknown::is_in(&name) {
+        return Some(name);
+    }
+    let hash: String = Sha256::digest(name.as_bytes())
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    Some(
+        format!(
+            "{}-{}",
+            name.get(..MAX_NAME - HASH_DIGITS - 1)?,
+            &hash[..HASH_DIGITS]
+        )
+        .into(),
+    )
+}
+
+fn post_render(renderers: &Renderers, spec: &Node, output: &mut Output) {
+    let skips_hooks = spec.str_at(&["postRenderStrategy"]) == Some("nohooks");
+    let is_skipped = |object: &mut Object| {
+        skips_hooks
+            && object
+                .node
+                .at(&["metadata", "annotations", "helm.sh/hook"])
+                .is_some()
+    };
+    let hooks: Vec<Object> = output.objects.extract_if(.., is_skipped).collect();
+    for renderer in spec.items_at(&["postRenderers"]) {
+        let kustomize = renderer.get("kustomize");
+        output.lose_all(unknown_fields(Some(renderer), &["kustomize"]));
+        output.lose_all(unknown_fields(
+            kustomize,
+            &[
+                "patches",
+                "patchesStrategicMerge",
+                "patchesJson6902",
+                "images",
+            ],
+        ));
+        if let Some(kustomize) = kustomize {
+            renderers.kustomize.patch(output, kustomize);
+        }
+    }
+    output.objects.extend(hooks);
+}
+
+impl Reader<'_> {
+    fn chart(&mut self) -> Result<PathBuf, Gap> {
+        let Some(reference) = self.spec.get("chartRef") else {
+            let template = self
+                .spec
+                .at(&["chart", "spec"])
+                .ok_or_else(|| Gap::new("it names no chart"))?;
+            return self.chart_of(template);
+        };
+        let source = self.sources.object(reference);
+        match (
+            reference.str_at(&["kind"]),
+            source.as_ref().and_then(|source| source.get("spec")),
+        ) {
+            (Some("HelmChart"), Some(spec)) => self.chart_of(spec),
+            // The name of the object is only a hint, for want of its address.
+            (_, spec) => match spec.and_then(|spec| spec.str_at(&["url"])) {
+                Some(url) => self.remote_chart(Address::parse(url).path, Some(url)),
+                None => self.remote_chart(reference.str_at(&["name"]).unwrap_or(""), None),
+            },
+        }
+    }
+
+    /// `spec` is that of a HelmChart, or of the template for one.
+    fn chart_of(&mut self, spec: &Node) -> Result<PathBuf, Gap> {
+        let store = self.sources.renderers.store;
+        self.lost.extend(unknown_fields(Some(spec), CHART_FIELDS));
+        let (name, reference) = (spec.str_at(&["chart"]).unwrap_or(""), spec.get("sourceRef"));
+        let named_at = &spec.get("chart").unwrap_or(spec).span;
+        if reference
+            .and_then(|reference| reference.str_at(&["kind"]))
+            .is_none_or(|kind| kind == "HelmRepository")
+        {
+            let repository = reference.and_then(|reference| self.sources.object(reference));
+            let folder = self.remote_chart(
+                name,
+                repository
+                    .as_ref()
+                    .and_then(|repository| repository.str_at(&["spec", "url"])),
+            )?;
+            self.replace_defaults(spec, &Checkout::of(&folder))?;
+            return Ok(folder);
+        }
+        let checkout = match self.sources.artifact(reference, name) {
+            Ok(artifact) => artifact.checkout,
+            Err(gap) => return self.remote_chart(name, None).map_err(|_| gap),
+        };
+        let folder = checkout.resolve(store, name, named_at)?;
+        if !is_chart(store.workspace, &folder) {
+            return Err(Gap::new(format!(
+                "{} is no folder with a chart",
+                store.show(&folder)
+            )));
+        }
+        self.replace_defaults(spec, &checkout)?;
+        self.checkout = Some(checkout);
+        Ok(folder)
+    }
+
+    fn remote_chart(&self, name: &str, url: Option<&str>) -> Result<PathBuf, Gap> {
+        self.sources
+            .renderers
+            .helm
+            .stand_in(name)
+            .ok_or_else(|| missing_chart(url))
+    }
+
+    /// `valuesFiles` take the place of the chart's `values.yaml`. Their paths start at the root of the source.
+    fn replace_defaults(&mut self, spec: &Node, checkout: &Checkout) -> Result<(), Gap> {
+        let store = self.sources.renderers.store;
+        for written in spec
+            .get("valuesFile")
+            .into_iter()
+            .chain(spec.items_at(&["valuesFiles"]))
+        {
+            let file = match checkout.resolve(store, written.as_str().unwrap_or(""), &written.span)
+            {
+                Err(_) if spec.is_true_at(&["ignoreMissingValuesFiles"]) => continue,
+                found => found?,
+            };
+            let tree = Values::of_file(store, &file)?.tree;
+            self.release
+                .defaults
+                .get_or_insert_with(|| tree.clone())
+                .merge(&tree);
+            self.release.other_files.push(file);
+        }
+        Ok(())
+    }
+
+    /// Merges `valuesFrom` in its order, and then `values`.
+    fn values(&mut self) {
+        let own = self.spec.get("values");
+        let mut merged = Node::map([], &own.unwrap_or(self.spec).span);
+        for reference in self.spec.items_at(&["valuesFrom"]) {
+            // A `targetPath` can index into a list of `values`.
+            if let Some(own) = own.filter(|_| reference.word_at(&["targetPath"]).is_some()) {
+                merged.merge(own);
+            }
+            if let Err(gap) = self.merge_reference(reference, &mut merged) {
+                self.lost.push(gap);
+            }
+        }
+        if let Some(own) = own {
+            merged.merge(own);
+        }
+        // Inside a longer string a variable is only text. By itself, it may switch a part of the chart on or off.
+        if let Some(node) = find_string(&merged, &|text| unknown::as_variable(text).is_some()) {
+            self.lost.push(unknown::gap(node.as_str().unwrap_or("")));
+        }
+        self.release.values.push(Values::of_tree(merged));
+    }
+
+    fn merge_reference(&mut self, reference: &Node, merged: &mut Node) -> Result<(), Gap> {
+        let [kind, name] = ["kind", "name"].map(|key| reference.str_at(&[key]).unwrap_or(""));
+        let shown = phrase::clip(&format!("{kind} {name}"));
+        let found = self
+            .sources
+            .scope
+            .settings
+            .find(kind, self.sources.namespace, name);
+        let Some(source) =
+            found.filter(|source| kind == "ConfigMap" && source.node.get("sops").is_none())
+        else {
+            let gap = Gap::new(format!(
+                "its `valuesFrom` names the {shown}, which afflint cannot read"
+            ));
+            return Err(gap.remedy(
+                Need::Other,
+                "keep the values that are no secret in a ConfigMap in git",
+            ));
+        };
+        self.doubt = self.doubt.take().or(source.doubt);
+        let key = reference
+            .word_at(&["valuesKey"])
+            .map_or("values.yaml", |key| key);
+        let Some(data) = source.node.at(&["data", key]) else {
+            let missing = Gap::broken(
+                &reference.span,
+                format!("the {shown} has no key {}", phrase::clip(key)),
+            );
+            return if reference.is_true_at(&["optional"]) {
+                Ok(())
+            } else {
+                Err(missing)
+            };
+        };
+        let Some(path) = reference.word_at(&["targetPath"]) else {
+            let tree = yaml::embedded_first(data).map_err(|error| Gap::unreadable(&error))?;
+            merged.merge(tree.as_ref().unwrap_or(&Node::map([], &data.span)));
+            return Ok(());
+        };
+        let text = data.scalar_text().unwrap_or_default();
+        let span = self
+            .sources
+            .renderers
+            .store
+            .read_only(&data.span, Origin::Rendered);
+        let is_quoted = ['"', '\'']
+            .iter()
+            .any(|&quote| text.starts_with(quote) && text.ends_with(quote));
+        let assigned = if reference.is_true_at(&["literal"]) {
+            set_flag::assign_node(merged, path, Node::string(&text, &span))
+        } else if is_quoted {
+            set_flag::assign(
+                merged,
+                &format!("{path}={}", text.trim_matches(['"', '\''])),
+                Typing::String,
+                &span,
+            )
+        } else {
+            set_flag::assign(merged, &format!("{path}={text}"), Typing::Guessed, &span)
+        };
+        assigned.ok_or_else(|| {
+            Gap::broken(
+                &reference.span,
+                format!("the `targetPath` at {} cannot be set", reference.span),
+            )
+        })
+    }
+}

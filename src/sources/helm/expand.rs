@@ -1,0 +1,353 @@
+//! A release to objects that point at the values and templates which made them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::chart::{Chart, Library, VALUES_FILE};
+use super::discover::RootRelease;
+use super::progress::Progress;
+use super::release::Release;
+use super::run::Runner;
+use super::{output, trace};
+use crate::cluster::Version;
+use crate::finding::Need;
+use crate::program::{self, Failure};
+use crate::sources::address::Address;
+use crate::sources::file_names::CHART_FILE;
+use crate::sources::manifest::{self, Manifest, Object};
+use crate::sources::output::{Gap, Output};
+use crate::sources::request::HelmMode;
+use crate::sources::scope::Scope;
+use crate::sources::store::Store;
+use crate::text::{File, Origin, Span, phrase};
+use crate::yaml::Node;
+
+pub struct Helm<'a> {
+    store: &'a Store<'a>,
+    /// Or why charts are not rendered.
+    runner: Result<Runner, Gap>,
+    library: Library,
+}
+
+/// The gap of a chart that is in the repository or registry at `url`.
+pub fn missing_chart(url: Option<&str>) -> Gap {
+    let place = url
+        .map(|url| Address::parse(url).host)
+        .filter(|host| !host.is_empty());
+    let gap = Gap::new(format!(
+        "its chart is {}",
+        place.map_or("not here".to_owned(), |host| format!("at {host}"))
+    ));
+    gap.remedy(
+        Need::Chart,
+        "give a local copy under `helm` in .afflint.yaml",
+    )
+}
+
+impl<'a> Helm<'a> {
+    pub fn new(store: &'a Store<'a>) -> Result<Helm<'a>, String> {
+        let runner = match (store.request.helm, program::find("helm")) {
+            (HelmMode::Off, _) => {
+                Err(Gap::new("`--helm off` was given").remedy(Need::Helm, "drop `--helm off`"))
+            }
+            (_, Some(program)) => Ok(Runner {
+                program,
+                progress: Progress::default(),
+            }),
+            (HelmMode::Require, None) => {
+                return Err("`--helm require` was given, and helm is not installed".to_owned());
+            }
+            (HelmMode::Auto, None) => {
+                Err(Gap::new("helm is not installed").remedy(Need::Helm, "install it"))
+            }
+        };
+        Ok(Helm {
+            store,
+            runner,
+            library: Library::default(),
+        })
+    }
+
+    /// Does the slow part of starting, for a caller that has other work to do meanwhile.
+    pub fn warm_up(&self) {
+        if let Ok(runner) = &self.runner {
+            _ = runner.version();
+        }
+    }
+
+    /// Whether the chart in `folder` may render objects that declare further units.
+    pub fn may_declare_units(&self, folder: &Path) -> bool {
+        let has_declarations =
+            |chart: &Chart| chart.mentions(&["argoproj.io/v1alpha1", ".toolkit.fluxcd.io/"]);
+        self.load(folder)
+            .is_ok_and(|chart| has_declarations(&chart))
+    }
+
+    /// The local chart that the configuration gives for the name of a remote one.
+    pub fn stand_in(&self, name: &str) -> Option<PathBuf> {
+        let name = name.rsplit('/').next()?;
+        let entry = self
+            .store
+            .request
+            .config
+            .helm
+            .iter()
+            .find(|entry| entry.remote_name() == Some(name))?;
+        Some(entry.chart.value.clone())
+    }
+
+    /// Renders the chart in `folder`. Whatever cannot be rendered is checked as values.
+    ///
+    /// `wrap` makes an object of those values, which says whose they are.
+    pub fn expand(
+        &self,
+        scope: &Scope,
+        folder: Result<PathBuf, Gap>,
+        mut release: Release,
+        wrap: &dyn Fn(Node) -> Option<Object>,
+    ) -> Output {
+        if let Some(forwarded) = scope.forwarded {
+            for values in release
+                .values
+                .iter_mut()
+                .filter(|values| values.file.is_none())
+            {
+                forwarded.trace(
+                    self.store,
+                    &mut values.tree,
+                    release.name.as_deref().unwrap_or(""),
+                );
+            }
+        }
+        let mut output = Output {
+            trail: release.files().cloned().collect(),
+            ..Output::default()
+        };
+        if let Ok(folder) = &folder {
+            let parts = std::iter::once(folder).chain(release.files());
+            output.label = Some(
+                parts
+                    .map(|path| self.store.show(path))
+                    .collect::<Vec<String>>()
+                    .join(" + ")
+                    .into(),
+            );
+            output.trail.push(folder.join(CHART_FILE));
+        }
+        output.used.extend(&output.trail);
+        let chart = folder.and_then(|folder| self.load(&folder));
+        let outcome = chart
+            .clone()
+            .and_then(|chart| self.render(scope, &chart, &release, &mut output));
+        let unrendered = match (outcome, chart) {
+            (Ok(()), Ok(chart)) if !chart.missing.is_empty() => {
+                self.values_of_missing(&chart, release)
+            }
+            (Ok(()), _) => None,
+            (Err(gap), chart) => {
+                output.gaps.push(gap);
+                self.all_values(chart.ok().as_deref(), release)
+            }
+        };
+        output.objects.extend(unrendered.and_then(wrap));
+        output
+    }
+
+    /// A chart is not read if nothing could render it.
+    fn load(&self, folder: &Path) -> Result<Arc<Chart>, Gap> {
+        self.runner.as_ref().map_err(Gap::clone)?;
+        self.library.load(self.store, folder)
+    }
+
+    /// A chart that no other unit declares.
+    pub fn expand_root(&self, scope: &Scope, root: &RootRelease) -> Output {
+        let wrap = |values: Node| Object::of_values_file(&root.chart, values);
+        let release = match root.release(self.store) {
+            Ok(release) => release,
+            Err(gap) => {
+                let trail = [&root.files[..], &[root.chart.join(CHART_FILE)]].concat();
+                return Output {
+                    used: trail.iter().collect(),
+                    trail,
+                    ..Output::of_gap(gap)
+                };
+            }
+        };
+        self.expand(scope, Ok(root.chart.clone()), release, &wrap)
+    }
+
+    fn render(
+        &self,
+        scope: &Scope,
+        chart: &Chart,
+        release: &Release,
+        output: &mut Output,
+    ) -> Result<(), Gap> {
+        let store = self.store;
+        let runner = self.runner.as_ref().map_err(Gap::clone)?;
+        output.values = self.sources(chart, release)?;
+        output.has_made_up_name = release.known_name().is_none();
+
+        let missing = missing_dependencies(chart);
+        let version = self.version(scope, chart, output);
+        let text = match runner.render(chart, release, version, &store.request.config.kinds) {
+            Ok(text) => text,
+            Err(Failure::Broken(reason)) => {
+                return Err(Gap::new(format!("helm did not finish: {reason}")));
+            }
+            Err(Failure::Refused(reason)) => {
+                return Err(missing
+                    .into_iter()
+                    .next()
+                    .unwrap_or_else(|| self.refusal(chart, &reason)));
+            }
+        };
+        self.read_objects(chart, text, output);
+        // A dependency that is switched off is not deployed.
+        for dependency in chart.with_dependencies() {
+            let is_its_own = |object: &Object| matches!(&object.node.span.file.origin, Origin::Template(path) if path.starts_with(&dependency.folder));
+            if output.objects.iter().any(is_its_own) {
+                output.used.insert(&dependency.folder.join(CHART_FILE));
+            }
+        }
+        for object in output
+            .objects
+            .iter_mut()
+            .filter(|object| !object.is_setting())
+        {
+            if release.known_namespace().is_none() {
+                output::forget_stand_in(&mut object.node);
+            }
+            if !object.is_declaration() {
+                trace::adopt(store, &mut object.node, &output.values);
+            }
+        }
+        if let Some(namespace) = release
+            .namespace
+            .as_ref()
+            .filter(|_| !release.leaves_namespace_unset)
+        {
+            output.default_namespace(namespace);
+        }
+        output.lose_all(missing);
+        Ok(())
+    }
+
+    /// The version of the unit's cluster. Notes in `output` if it has several that matter.
+    fn version(&self, scope: &Scope, chart: &Chart, output: &mut Output) -> Version {
+        if let Some(version) = scope.version {
+            return version;
+        }
+        let trail = [scope.trail, &output.trail].concat();
+        let versions = self
+            .store
+            .request
+            .clusters
+            .versions(&trail, scope.cluster_file);
+        let first = versions.first().copied().unwrap_or_default();
+        if versions.len() > 1 && chart.reads_version() {
+            output.versions = versions;
+        }
+        first
+    }
+
+    /// All the values that go into a render, the strongest first.
+    fn sources(&self, chart: &Chart, release: &Release) -> Result<Vec<Node>, Gap> {
+        let mut sources = Vec::new();
+        if !release.parameters.is_empty() {
+            sources.extend(release.merged_values());
+        }
+        sources.extend(
+            release
+                .values
+                .iter()
+                .rev()
+                .map(|values| values.tree.clone()),
+        );
+        sources.extend(release.defaults.clone());
+        for own in chart
+            .with_dependencies()
+            .into_iter()
+            .skip(usize::from(release.defaults.is_some()))
+        {
+            if own.has_file(VALUES_FILE) {
+                let tree = self.store.tree(&own.folder.join(VALUES_FILE));
+                sources.push(tree.map_err(|error| Gap::unreadable(&error))?);
+            }
+        }
+        Ok(sources)
+    }
+
+    fn read_objects(&self, chart: &Chart, text: String, output: &mut Output) {
+        let store = self.store;
+        let whole = File::rendered(store.show(&chart.folder.join(CHART_FILE)), text);
+        let template = |source: &str| chart.template(source.split_once('/')?.1);
+        for part in output::split_by_source(store, &whole, &template) {
+            output.add(
+                &Manifest::read(&part, &store.request.config.kinds, false),
+                &part.path,
+            );
+        }
+        if output.objects.iter().any(Object::is_declaration) {
+            output.objects.extend(manifest::settings(&whole));
+        }
+    }
+
+    /// The release's values over the chart's own.
+    fn all_values(&self, chart: Option<&Chart>, mut release: Release) -> Option<Node> {
+        if let Some(chart) =
+            chart.filter(|chart| release.defaults.is_none() && chart.has_file(VALUES_FILE))
+        {
+            release.defaults = self.store.tree(&chart.folder.join(VALUES_FILE)).ok();
+        }
+        release.merged_values()
+    }
+
+    /// Those of them that are for the dependencies which are not at hand.
+    fn values_of_missing(&self, chart: &Chart, release: Release) -> Option<Node> {
+        let mut values = self.all_values(Some(chart), release)?;
+        let is_for_missing = |name: &str| {
+            chart
+                .missing
+                .iter()
+                .any(|dependency| *dependency.alias == *name)
+        };
+        values
+            .entries_mut()?
+            .retain(|entry| is_for_missing(entry.name()));
+        Some(values)
+    }
+
+    /// Points at the template's line that helm's message names, or else at the chart.
+    fn refusal(&self, chart: &Chart, reason: &str) -> Gap {
+        let place = |word: &str| {
+            let mut parts = word.split_once('/')?.1.split(':');
+            let template = self.store.text(&chart.template(parts.next()?)?).ok()?;
+            Some(Span::of_line(
+                &template,
+                parts.next().and_then(|line| line.parse().ok()).unwrap_or(1),
+            ))
+        };
+        let span = reason
+            .split([' ', '(', ')'])
+            .find_map(place)
+            .unwrap_or_else(|| chart.metadata.span.clone());
+        Gap::broken(&span, format!("helm cannot render it: {reason}"))
+    }
+}
+
+fn missing_dependencies(chart: &Chart) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    for dependency in chart
+        .with_dependencies()
+        .into_iter()
+        .flat_map(|chart| &chart.missing)
+    {
+        let gap = Gap::new(format!(
+            "its dependency {} is not here",
+            phrase::clip(&dependency.name)
+        ));
+        gaps.push(gap.remedy(Need::Chart, "helm dependency build"));
+    }
+    gaps
+}

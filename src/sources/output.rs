@@ -1,0 +1,198 @@
+//! What an expander makes of one unit.
+
+use std::path::{Path, PathBuf};
+
+use super::address::RepositoryName;
+use super::manifest::{Manifest, Object};
+use crate::cluster::Version;
+use crate::files::Paths;
+use crate::finding::{Need, Remedy};
+use crate::model::OperatorObject;
+use crate::text::{Span, Text, phrase};
+use crate::yaml::{Error, Node};
+
+/// Something of a unit that afflint did not see.
+#[derive(Clone, Debug)]
+pub struct Gap {
+    pub reason: String,
+    pub remedy: Option<Remedy>,
+    /// Set if the unit's own tool would fail too: the line that is to blame.
+    pub broken_at: Option<Span>,
+}
+
+impl Gap {
+    pub fn new(reason: impl Into<String>) -> Gap {
+        Gap {
+            reason: reason.into(),
+            remedy: None,
+            broken_at: None,
+        }
+    }
+
+    pub fn broken(span: &Span, reason: impl Into<String>) -> Gap {
+        Gap {
+            broken_at: Some(span.first_line()),
+            ..Gap::new(reason)
+        }
+    }
+
+    /// For text that a unit needs, and that does not parse.
+    pub fn unreadable(error: &Error) -> Gap {
+        Gap::broken(&error.span, format!("{}: {}", error.span, error.message))
+    }
+
+    /// What a finding says that this gap may undo.
+    pub fn as_doubt(&self) -> Text {
+        format!("this is not certain, since {}", self.reason).into()
+    }
+
+    pub fn remedy(self, need: Need, action: impl Into<String>) -> Gap {
+        Gap {
+            remedy: Some(Remedy {
+                need,
+                action: action.into(),
+            }),
+            ..self
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Output {
+    pub objects: Vec<Object>,
+    /// Custom resources that were not parsed.
+    pub operators: Vec<OperatorObject>,
+    /// Files that kubectl or kustomize cannot read.
+    pub errors: Vec<Error>,
+    pub gaps: Vec<Gap>,
+    /// The files that went into it. They are not judged again by themselves.
+    pub used: Paths,
+    /// Its files of values, and then its kustomization, `Chart.yaml` or plain file.
+    pub trail: Vec<PathBuf>,
+    /// What findings give as their source: the overlay, or the chart with its values.
+    pub label: Option<Text>,
+    /// The values of its charts, the strongest first.
+    pub values: Vec<Node>,
+    /// The name under which its declaration asked for this repository.
+    pub repository: Option<RepositoryName>,
+    /// It is left out of the run.
+    pub is_excluded: bool,
+    /// afflint chose the name of its release.
+    pub has_made_up_name: bool,
+    /// Set if its clusters differ in their version and its chart may care. It was rendered for the first.
+    pub versions: Vec<Version>,
+}
+
+impl Output {
+    pub fn of_gap(gap: Gap) -> Output {
+        Output {
+            gaps: vec![gap],
+            ..Output::default()
+        }
+    }
+
+    /// For a unit whose files the user has excluded.
+    pub fn excluded() -> Output {
+        Output {
+            is_excluded: true,
+            ..Output::default()
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty()
+            && self.operators.is_empty()
+            && self.errors.is_empty()
+            && self.gaps.is_empty()
+    }
+
+    /// The last file of its trail.
+    pub fn anchor(&self) -> Option<&Path> {
+        self.trail.last().map(PathBuf::as_path)
+    }
+
+    pub fn add(&mut self, manifest: &Manifest, shown: &str) {
+        self.objects.extend_from_slice(&manifest.objects);
+        self.operators.extend(
+            manifest
+                .deferred
+                .iter()
+                .map(|(operator, _)| operator.clone()),
+        );
+        self.errors.extend_from_slice(&manifest.errors);
+        if manifest.is_template {
+            let gap = Gap::new(format!(
+                "{shown} is a template, which afflint cannot render"
+            ));
+            self.gaps
+                .push(gap.remedy(Need::Other, "pipe its output into `afflint -`"));
+        }
+    }
+
+    pub fn absorb(&mut self, other: Output) {
+        self.objects.extend(other.objects);
+        self.operators.extend(other.operators);
+        self.errors.extend(other.errors);
+        self.gaps.extend(other.gaps);
+        self.used.extend(other.used.iter());
+        self.trail.extend(other.trail);
+        self.values.extend(other.values);
+        self.repository = self.repository.take().or(other.repository);
+        self.is_excluded &= other.is_excluded;
+        self.has_made_up_name |= other.has_made_up_name;
+        self.label = self.label.take().or(other.label);
+        if self.versions.is_empty() {
+            self.versions = other.versions;
+        }
+    }
+
+    /// Makes every object rest on `doubt`, so that no finding on it is an error.
+    pub fn doubt(&mut self, doubt: &Text) {
+        for object in &mut self.objects {
+            object.doubt.get_or_insert_with(|| doubt.clone());
+        }
+    }
+
+    /// Records a gap that may change any of the objects.
+    pub fn lose(&mut self, gap: Gap) {
+        self.doubt(&gap.as_doubt());
+        self.gaps.push(gap);
+    }
+
+    pub fn lose_all(&mut self, gaps: Vec<Gap>) {
+        for gap in gaps {
+            self.lose(gap);
+        }
+    }
+
+    /// Puts the objects that name no namespace into this one.
+    pub fn default_namespace(&mut self, namespace: &Node) {
+        for object in &mut self.objects {
+            if object.node.word_at(&["metadata", "namespace"]).is_none() {
+                object
+                    .node
+                    .set_at(&["metadata", "namespace"], namespace.clone());
+            }
+        }
+    }
+}
+
+/// A gap for each field of `map` that is not among `known`: a later version of its tool may give it a meaning.
+pub fn unknown_fields(map: Option<&Node>, known: &[&str]) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    for entry in map.map_or(&[][..], Node::entries) {
+        if !known.contains(&entry.name()) && !entry.value.is_null() {
+            let (name, place) = (phrase::clip(entry.name()), &entry.key.span);
+            let gap = Gap::new(format!(
+                "afflint does not know the field `{name}` at {place}"
+            ));
+            gaps.push(match phrase::closest(entry.name(), known.iter().copied()) {
+                Some(meant) => {
+                    gap.remedy(Need::Other, format!("write `{meant}`, if that is meant"))
+                }
+                None => gap,
+            });
+        }
+    }
+    gaps
+}

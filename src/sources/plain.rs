@@ -1,0 +1,81 @@
+//! Files that are applied as they are written, and standard input.
+
+use std::path::Path;
+
+use super::file_names::is_values_name;
+use super::helm;
+use super::manifest::{self, Manifest, Object};
+use super::output::{Gap, Output};
+use super::store::Store;
+use crate::files::too_large;
+use crate::finding::Need;
+use crate::limits;
+use crate::text::{File, Origin, Span};
+use crate::yaml::Error;
+
+pub const STANDARD_INPUT: &str = "<stdin>";
+
+pub fn file(store: &Store, path: &Path) -> Output {
+    let mut output = Output {
+        trail: vec![path.to_owned()],
+        ..Output::default()
+    };
+    match &*store.manifest(path) {
+        Ok(manifest) if manifest.may_be_values => values_without_chart(store, path, &mut output),
+        Ok(manifest) if manifest.is_empty() => {}
+        Ok(manifest) => output.add(manifest, &store.show(path)),
+        Err(reason) => output.gaps.push(Gap::new(reason)),
+    }
+    output
+}
+
+/// A file of Helm values is known by its name, or by being named on the command line.
+fn values_without_chart(store: &Store, path: &Path, output: &mut Output) {
+    if !is_values_name(path) && !store.named.contains(path) {
+        return;
+    }
+    let values = store
+        .tree(path)
+        .ok()
+        .filter(|values| !manifest::has_directives(&values.span.file.text));
+    if let Some(object) = values.and_then(|values| Object::of_values_file(path, values)) {
+        output.objects.push(object);
+        let gap = Gap::new("values without their chart");
+        output.gaps.push(gap.remedy(
+            Need::Other,
+            "name the chart and these values under `helm` in .afflint.yaml",
+        ));
+    }
+}
+
+pub fn standard_input(store: &Store, bytes: &[u8]) -> Output {
+    let anchor = store.workspace.cwd.join(STANDARD_INPUT);
+    let mut output = Output::default();
+    if bytes.len() as u64 > limits::FILE_BYTES {
+        let message = format!("cannot read the input: {}", too_large(limits::FILE_BYTES));
+        output.errors.push(Error::new(
+            &Span::whole(&File::rendered(STANDARD_INPUT, "")),
+            message,
+        ));
+    } else {
+        let file = File::decode(
+            STANDARD_INPUT.to_owned(),
+            bytes.to_vec(),
+            Origin::StandardInput,
+        );
+        for part in
+            helm::split_by_source(store, &file, &|source| helm::find_template(store, source))
+        {
+            store.note_comments(&anchor.join(&part.path), &part);
+            output.add(
+                &Manifest::read(&part, &store.request.config.kinds, true),
+                STANDARD_INPUT,
+            );
+        }
+        if output.objects.iter().any(Object::is_declaration) {
+            output.objects.extend(manifest::settings(&file));
+        }
+    }
+    output.trail.push(anchor);
+    output
+}

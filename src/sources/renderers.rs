@@ -1,0 +1,28 @@
+//! The expanders that Flux and Argo CD render through, and what they share.
+
+use super::helm::Helm;
+use super::kustomize::Kustomize;
+use super::repository::Repositories;
+use super::store::{Memo, Store};
+use crate::files::IgnoreRules;
+
+pub struct Renderers<'a> {
+    pub store: &'a Store<'a>,
+    pub helm: Helm<'a>,
+    pub kustomize: Kustomize<'a>,
+    pub repositories: Repositories,
+    /// What Flux's sources leave out, by their root and their own patterns.
+    pub source_ignores: Memo<IgnoreRules>,
+}
+
+impl<'a> Renderers<'a> {
+    pub fn new(store: &'a Store<'a>) -> Result<Renderers<'a>, String> {
+        Ok(Renderers {
+            store,
+            helm: Helm::new(store)?,
+            kustomize: Kustomize::new(store),
+            repositories: Repositories::default(),
+            source_ignores: Memo::default(),
+        })
+    }
+}

@@ -1,0 +1,38 @@
+//! What a run asks of `sources`.
+
+use std::path::{Path, PathBuf};
+
+use crate::cluster::Version;
+use crate::config::{Config, Globs};
+use crate::files::Workspace;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum HelmMode {
+    #[default]
+    Auto,
+    Off,
+    Require,
+}
+
+/// Tells which clusters a unit is on, since a chart is rendered for its cluster's version.
+pub trait Clusters: Sync {
+    /// The distinct versions, for a unit that `trail` leads to. `named` is the cluster file of its `helm` entry.
+    fn versions(&self, trail: &[PathBuf], named: Option<&Path>) -> Vec<Version>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub workspace: &'a Workspace,
+    pub config: &'a Config,
+    pub clusters: &'a dyn Clusters,
+    pub standard_input: Option<&'a [u8]>,
+    pub excludes: &'a Globs,
+    pub helm: HelmMode,
+    pub helm_values: &'a [PathBuf],
+}
+
+impl Request<'_> {
+    pub fn is_excluded(&self, path: &Path) -> bool {
+        self.excludes.matches(path) || self.config.exclude.matches(path)
+    }
+}

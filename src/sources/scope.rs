@@ -1,0 +1,22 @@
+//! Where a unit stands in its chain, as far as an expander needs to know.
+
+use std::path::{Path, PathBuf};
+
+use super::address::RepositoryName;
+use super::forwarded::Forwarded;
+use super::settings::Settings;
+use crate::cluster::Version;
+
+pub struct Scope<'a> {
+    /// The files that led to the unit, the first cause first.
+    pub trail: &'a [PathBuf],
+    /// The cluster file that a `helm` entry names for the chain.
+    pub cluster_file: Option<&'a Path>,
+    /// Set if the unit is expanded once for each version of Kubernetes.
+    pub version: Option<Version>,
+    /// The values of the chart that rendered the unit's declaration.
+    pub forwarded: Option<&'a Forwarded>,
+    /// The name under which the units above it know this repository.
+    pub repository: Option<&'a RepositoryName>,
+    pub settings: Settings<'a>,
+}

@@ -1,0 +1,157 @@
+//! The objects that Flux and Argo CD look up by name: sources, ConfigMaps and the Secrets of clusters.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::file_names::is_manifest_name;
+use super::manifest::Object;
+use super::store::Store;
+use crate::model::object_id;
+use crate::text::Text;
+
+/// Those that the units of one environment deploy, by kind and name.
+#[derive(Default)]
+pub struct Catalog(BTreeMap<(Text, Text), Vec<Object>>);
+
+/// What a unit looked up, and how many objects it found.
+pub struct Question {
+    kind: Text,
+    /// `None` for all of the kind.
+    name: Option<Text>,
+    found: usize,
+}
+
+impl Catalog {
+    pub fn add(&mut self, object: Object) {
+        if let Some(id) = object_id(&object.node) {
+            self.0.entry((id.kind, id.name)).or_default().push(object);
+        }
+    }
+
+    fn matching(&self, kind: &str, name: Option<&str>) -> Vec<&Object> {
+        let from = self.0.range((kind.into(), name.unwrap_or("").into())..);
+        let same = from.take_while(|((own_kind, own), _)| {
+            **own_kind == *kind && name.is_none_or(|name| **own == *name)
+        });
+        same.flat_map(|(_, objects)| objects).collect()
+    }
+
+    /// Whether `question` would get another answer by now.
+    pub fn has_news_for(&self, question: &Question) -> bool {
+        self.matching(&question.kind, question.name.as_deref())
+            .len()
+            != question.found
+    }
+}
+
+/// Those in any file of the repository, as they are written. Someone may apply them by hand.
+#[derive(Default)]
+pub struct Written(OnceLock<Vec<(PathBuf, Object)>>);
+
+impl Written {
+    fn all(&self, store: &Store) -> &[(PathBuf, Object)] {
+        self.0.get_or_init(|| {
+            let mut all = Vec::new();
+            for file in store
+                .repository_files()
+                .iter()
+                .filter(|file| is_manifest_name(file))
+            {
+                all.extend(
+                    store
+                        .settings(file)
+                        .iter()
+                        .map(|object| (file.to_owned(), object.clone())),
+                );
+            }
+            all
+        })
+    }
+}
+
+/// Answers the questions of one unit, and records them: a unit that is expanded later may deploy what it missed.
+pub struct Settings<'a> {
+    pub store: &'a Store<'a>,
+    pub deployed: &'a Catalog,
+    pub written: &'a Written,
+    /// The folder in which the unit's chain starts.
+    pub home: &'a Path,
+    pub questions: Mutex<Vec<Question>>,
+}
+
+impl Settings<'_> {
+    /// An object from outside the unit's environment and its home has a doubt that says so.
+    pub fn find(&self, kind: &str, namespace: Option<&Text>, name: &str) -> Option<Object> {
+        let is_in_namespace = |object: &Object| {
+            let own = object.node.word_at(&["metadata", "namespace"]);
+            own.is_none() || namespace.is_none() || own == namespace
+        };
+        let mut found = self.ask(kind, Some(name), &is_in_namespace);
+        let first = found.pop()?;
+        let agrees = |other: &Object| {
+            ["spec", "data"]
+                .iter()
+                .all(|key| match (first.node.get(key), other.node.get(key)) {
+                    (Some(ours), Some(theirs)) => ours.same(theirs),
+                    (ours, theirs) => ours.is_none() && theirs.is_none(),
+                })
+        };
+        found.iter().all(agrees).then_some(first)
+    }
+
+    pub fn all(&self, kind: &str, is_wanted: &dyn Fn(&Object) -> bool) -> Vec<Object> {
+        self.ask(kind, None, is_wanted)
+    }
+
+    /// Looks in the environment, then in the home folder, then anywhere.
+    fn ask(
+        &self,
+        kind: &str,
+        name: Option<&str>,
+        is_wanted: &dyn Fn(&Object) -> bool,
+    ) -> Vec<Object> {
+        let deployed = self.deployed.matching(kind, name);
+        let question = Question {
+            kind: kind.into(),
+            name: name.map(Text::from),
+            found: deployed.len(),
+        };
+        self.questions
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(question);
+        let deployed: Vec<Object> = deployed
+            .into_iter()
+            .filter(|object| is_wanted(object))
+            .cloned()
+            .collect();
+        if !deployed.is_empty() {
+            return deployed;
+        }
+        let (mut at_home, mut elsewhere) = (Vec::new(), Vec::new());
+        for (file, object) in self.written.all(self.store) {
+            let is_named = name.is_none() || object.node.str_at(&["metadata", "name"]) == name;
+            if object.node.str_at(&["kind"]) != Some(kind) || !is_named || !is_wanted(object) {
+                continue;
+            }
+            if file.parent() == Some(self.home) {
+                at_home.push(object.clone());
+            } else {
+                let doubt = format!(
+                    "this supposes that the {kind} in {} is applied",
+                    self.store.show(file)
+                );
+                elsewhere.push(Object {
+                    doubt: Some(doubt.into()),
+                    ..object.clone()
+                });
+            }
+        }
+        if at_home.is_empty() {
+            elsewhere
+        } else {
+            at_home
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What `sources` hands on: each unit with its workloads, and with what was not seen of it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::output::Gap;
+use crate::cluster::Version;
+use crate::finding::{Finding, Skipped, Status};
+use crate::model::Contents;
+use crate::text::{File, Text};
+use crate::yaml::Error;
+
+/// How sure it is that the units of an environment meet on one cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cohesion {
+    OneChain,
+    /// Their roots lie side by side, or have values for an environment of one name.
+    SeveralChains,
+    /// It stands for all the clusters that are not in git.
+    UnknownCluster,
+}
+
+#[derive(Debug)]
+pub struct Environment {
+    /// No two have the same.
+    pub name: Text,
+    pub cohesion: Cohesion,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceKind {
+    /// One file of a unit that is a folder.
+    PlainFile,
+    ChartOnDefaults,
+    /// Flux or Argo CD deploys it.
+    Declared,
+    OtherRoot,
+}
+
+/// One unit, or one file of a folder of plain files.
+#[derive(Debug)]
+pub struct Source {
+    /// The name of its unit.
+    pub unit: Text,
+    pub kind: SourceKind,
+    /// The overlay, or the chart with its values. `None` for a plain file, which findings name by their path.
+    pub label: Option<Text>,
+    /// The files that led to it, the first cause first, and then its own.
+    pub trail: Vec<PathBuf>,
+    /// The last of those: the file, the kustomization or `Chart.yaml`.
+    pub anchor: PathBuf,
+    /// The anchors of the Applications that it makes, if it is an ApplicationSet.
+    pub generated: Vec<PathBuf>,
+    pub environment: Option<Arc<Environment>>,
+    /// The cluster that it is sent to, unless that is the one of its root.
+    pub destination: Option<Text>,
+    /// The cluster file that a `helm` entry names for its chain.
+    pub cluster_file: Option<PathBuf>,
+    /// Set if it holds only for clusters of this version.
+    pub version: Option<Version>,
+    /// afflint chose the name of its release, or of the release that declares it.
+    pub has_made_up_name: bool,
+    /// Overlays outside the linted paths may build on it.
+    pub may_have_unseen_overlays: bool,
+    pub declares_units: bool,
+    pub gaps: Vec<Gap>,
+    pub errors: Vec<Error>,
+    pub contents: Contents,
+}
+
+impl Source {
+    pub fn status(&self) -> Status {
+        match (self.gaps.is_empty() && self.errors.is_empty(), self.kind) {
+            (true, SourceKind::ChartOnDefaults) => Status::Defaults,
+            (true, _) => Status::Judged,
+            (false, _) if self.declares_units || !self.contents.workloads.is_empty() => {
+                Status::Partly
+            }
+            (false, _) => Status::Unseen,
+        }
+    }
+
+    pub fn environment_name(&self) -> Option<&str> {
+        Some(&self.environment.as_ref()?.name)
+    }
+
+    /// Its unit and environment, where those say more than its label does.
+    pub fn title(&self) -> Option<Text> {
+        match (self.kind, self.environment_name()) {
+            (SourceKind::Declared, Some(environment)) => {
+                Some(format!("{} ({environment})", self.unit).into())
+            }
+            (SourceKind::Declared, None) => Some(self.unit.clone()),
+            _ => self.label.clone(),
+        }
+    }
+}
+
+pub struct Gathered {
+    pub sources: Vec<Source>,
+    /// What belongs to no unit, and what is left out by design.
+    pub skipped: Vec<Skipped>,
+    /// The files with `# afflint:` comments.
+    pub commented: Vec<Arc<File>>,
+    pub files: usize,
+    /// Held only so that the trees are freed with the rest, when nothing waits for it.
+    pub(super) _trees: Arc<dyn Send + Sync>,
+}
+
+impl Gathered {
+    /// One for each file that cannot be read.
+    pub fn unreadable(&self) -> Vec<Finding> {
+        self.sources
+            .iter()
+            .flat_map(|source| &source.errors)
+            .cloned()
+            .map(Finding::from)
+            .collect()
+    }
+}
