@@ -121,7 +121,8 @@ impl<'a> Tracer<'a> {
             equal.retain(is_named);
             match equal[..] {
                 [] => {}
-                [ref only] => return Some(only.entry),
+                // Aliases of one block are one place.
+                [ref first, ..] if equal.iter().all(|found| found.entry.key.span == first.entry.key.span) => return Some(first.entry),
                 _ => {
                     return equal
                         .iter()
