@@ -37,6 +37,9 @@ pub fn lint(project: &Project) -> Result<Report, Fatal> {
         values_only: gathered.values_only(),
         ..Summary::default()
     };
+    summary
+        .skipped
+        .extend(unmatched_clusters(project, &gathered.sources));
     if !project.is_enabled(UNREADABLE) {
         summary.skipped.extend(
             unreadable
@@ -78,6 +81,34 @@ pub fn lint(project: &Project) -> Result<Report, Fatal> {
         .spawn(move || drop(gathered))
         .ok();
     Ok(Report { findings, summary })
+}
+
+/// The entries of `clusters` whose `paths` match no unit: what they were meant for is judged without a cluster.
+fn unmatched_clusters(project: &Project, sources: &[Source]) -> Vec<Skipped> {
+    let is_seen_whole = |file: &&Path| {
+        file.parent()
+            .is_some_and(|folder| project.workspace.is_linted(folder))
+    };
+    let Some(file) = project
+        .config_file
+        .as_deref()
+        .filter(is_seen_whole)
+        .filter(|_| !project.has_cluster_flags())
+    else {
+        return Vec::new();
+    };
+    let mut unmatched = Vec::new();
+    for (index, entry) in project.config.clusters.iter().enumerate() {
+        let mut files = sources.iter().flat_map(|source| &source.trail);
+        if !entry.paths.is_empty() && !files.any(|path| entry.paths.matches(path)) {
+            let reason = format!(
+                "the `paths` of entry {} of `clusters` match no unit",
+                index + 1
+            );
+            unmatched.push(Skipped::gap(project.workspace.show(file), reason));
+        }
+    }
+    unmatched
 }
 
 fn raised_in(source: &Source, mut finding: Finding, annotations: Vec<Span>) -> Raised<'_> {

@@ -96,7 +96,7 @@ impl Unit {
         match actions[..] {
             [] if self.status.is_whole() => None,
             [] if self.breakage.is_some() || !self.unreadable.is_empty() => {
-                Some("mend that: its own tool fails on it too".to_owned())
+                Some("correct what the reason names: it cannot be deployed as it is".to_owned())
             }
             [] => Some("render it yourself, and pipe that into `afflint -`".to_owned()),
             _ => Some(actions.join("; ")),

@@ -2,6 +2,7 @@
 
 mod containers;
 mod custom;
+mod declaration;
 mod decode;
 mod fault;
 pub mod keys;
@@ -22,6 +23,7 @@ mod workload;
 
 pub use containers::{Amounts, Containers, HostPort, add as add_amounts, is_extended_resource};
 pub use custom::has_blocks;
+pub use declaration::faults_of_declaration;
 pub use fault::{Fault, Mixup, Part, Role};
 pub use kinds::{Controller, Kind, Kinds, builtin_api_version};
 pub use object::{

@@ -8,10 +8,22 @@ use crate::yaml::{Entry, Node};
 /// Versions that once served a workload. They have a rule of their own.
 const OLD_VERSIONS: [&str; 3] = ["v1beta1", "v1beta2", "v2alpha1"];
 
+/// The types besides workloads whose loss would change what is judged, by group and kind.
+const OTHER_TYPES: [(&str, &str); 6] = [
+    ("policy", "PodDisruptionBudget"),
+    ("autoscaling", "HorizontalPodAutoscaler"),
+    ("argoproj.io", "Application"),
+    ("argoproj.io", "ApplicationSet"),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"),
+    ("kustomize.toolkit.fluxcd.io", "Kustomization"),
+];
+
 #[derive(Clone, Debug)]
 pub enum NearMiss {
     /// A key, a kind or an API version that stands for another.
     Misspelt { written: Located<Text>, meant: Text },
+    /// It has the version and the containers of a workload, and no `kind`.
+    NoKind { span: Span },
     /// A character that looks like a space or like nothing, and that YAML takes for a part of a key.
     OddSpace { span: Span, character: char },
 }
@@ -40,6 +52,18 @@ pub fn meant_type(group: &str, kind: &str) -> Option<&'static Kind> {
     builtin_rows().find(|row| row.kind == kind || phrase::typo_distance(kind, &row.kind).is_some())
 }
 
+/// The one of [`OTHER_TYPES`] that differs from these by a slip in the group or in the kind.
+pub fn meant_other_type(group: &str, kind: &str) -> Option<(&'static str, &'static str)> {
+    if OTHER_TYPES.contains(&(group, kind)) {
+        return None;
+    }
+    let is_slip = |written: &str, meant: &str| phrase::typo_distance(written, meant).is_some();
+    OTHER_TYPES.into_iter().find(|&(meant_group, meant_kind)| {
+        group == meant_group && is_slip(kind, meant_kind)
+            || kind == meant_kind && is_slip(group, meant_group)
+    })
+}
+
 fn has_containers(node: &Node) -> bool {
     node.entries()
         .iter()
@@ -54,7 +78,13 @@ pub fn of_object(object: &Node, kinds: &Kinds) -> Option<NearMiss> {
         (Err(slip), Ok(kind)) if kind.value.as_str().and_then(builtin_api_version).is_some() => {
             return slip;
         }
-        (Ok(_), Err(slip)) if object.get("spec").is_some_and(has_containers) => return slip,
+        (Ok(version), Err(slip)) if object.get("spec").is_some_and(has_containers) => {
+            let is_workload = matches!(version.value.as_str(), Some("apps/v1" | "batch/v1"))
+                && object.at(&["metadata", "name"]).is_some();
+            return slip.or(is_workload.then(|| NearMiss::NoKind {
+                span: version.span(),
+            }));
+        }
         _ => return None,
     };
     let (version_text, kind_text) = (version.as_text()?, kind.as_text()?);
@@ -65,6 +95,16 @@ pub fn of_object(object: &Node, kinds: &Kinds) -> Option<NearMiss> {
         })
     };
     let (group, number) = version_text.split_once('/').unwrap_or(("", version_text));
+    if let Some((meant_group, meant_kind)) = meant_other_type(group, kind_text) {
+        return match group == meant_group {
+            true => misspelt(kind, kind_text, meant_kind.into()),
+            false => misspelt(
+                version,
+                version_text,
+                format!("{meant_group}/{number}").into(),
+            ),
+        };
+    }
     let rows = kinds.rows(group, kind_text);
     let Some(row) = rows.first() else {
         let row = meant_type(group, kind_text)
@@ -81,7 +121,15 @@ pub fn of_object(object: &Node, kinds: &Kinds) -> Option<NearMiss> {
     if !is_served && !is_placeholder(number) && has_containers(object) {
         return misspelt(version, version_text, builtin_api_version(&row.kind)?);
     }
-    odd_space(object).or_else(|| misspelt_step(object, row))
+    let misspelt_count = || {
+        let spec = object
+            .get("spec")
+            .filter(|spec| spec.get("replicas").is_none() && spec.get("selector").is_some())?;
+        misspelt_key(spec, "replicas")
+    };
+    odd_space(object)
+        .or_else(|| misspelt_step(object, row))
+        .or_else(misspelt_count)
 }
 
 /// The first key on the way to the containers that is missing, and that another key stands for.

@@ -116,6 +116,22 @@ pub struct Contents {
 }
 
 impl Contents {
+    /// What is wrong with an object of Flux or Argo CD itself.
+    pub fn of_declaration(object: &Node, doubt: Option<&Text>) -> Contents {
+        let flawed = |fault: Fault| Flawed {
+            object: object.clone(),
+            flaw: Flaw::Fault(fault),
+            doubt: doubt.cloned(),
+        };
+        Contents {
+            flawed: super::faults_of_declaration(object)
+                .into_iter()
+                .map(flawed)
+                .collect(),
+            ..Contents::default()
+        }
+    }
+
     pub fn of(object: &Node, form: Form, doubt: Option<&Text>, kinds: &Kinds) -> Contents {
         let mut contents = Contents::default();
         let flawed = |flaw: Flaw| Flawed {

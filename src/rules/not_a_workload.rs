@@ -6,12 +6,15 @@ pub fn finding(miss: &NearMiss) -> Finding {
     match miss {
         NearMiss::Misspelt { written, meant } => {
             let shown: String = phrase::clip(written).chars().map(visible).collect();
-            Finding::rejected(&written.span, format!("this is nearly a workload, but Kubernetes does not know `{shown}` here"))
+            Finding::rejected(&written.span, format!("Kubernetes does not know `{shown}` here, so this object is not applied"))
                 .label("kubectl refuses this")
                 .help(format!("did you mean `{meant}`?"))
                 // It makes a workload run that nothing has checked yet.
                 .fix(Fix::rename(Safety::Unsafe, written, &written.span, meant))
         }
+        NearMiss::NoKind { span } => Finding::rejected(span, "this workload has no `kind`")
+            .label("kubectl refuses this")
+            .help("add a line such as `kind: Deployment`"),
         NearMiss::OddSpace { span, character } => {
             Finding::rejected(span, format!("this key has the invisible character {} in it", visible(*character)))
                 .label("YAML does not take it for a space")

@@ -27,6 +27,9 @@ pub fn finding(fault: &Fault) -> Option<Finding> {
     let is_bad_text = matches!(expected, Type::Quantity | Type::Portion) && node.as_str().is_some();
     let (found, label) = match is_bad_text {
         true => ("not one", format!("not {}", expected.name())),
+        false if *expected == Type::Integer && node.type_name() == "a number" => {
+            ("not one", "not a whole number".to_owned())
+        }
         false => (
             node.type_name(),
             format!("YAML reads this as {}", node.type_name()),

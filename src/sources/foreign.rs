@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::file_names::{folder_of, name_of};
+use super::manifest::Object;
 use super::output::{Gap, Output};
 use crate::files::Paths;
 use crate::finding::Need;
+use crate::yaml::Node;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tool {
@@ -42,7 +44,7 @@ fn tool_of(path: &Path) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| {
         tool.markers.contains(&name)
             || tool.endings.iter().any(|ending| name.ends_with(ending))
-            || tool.folders.contains(&folder) && name.contains(".yaml")
+            || tool.folders.contains(&folder) && (name.contains(".yaml") || name.contains(".yml"))
     })
 }
 
@@ -82,5 +84,17 @@ pub fn expand(project: &Project) -> Output {
     let gap = Gap::new(format!("a {name} project, which afflint does not render"));
     let mut output = Output::of_gap(gap.remedy(Need::Rendering, format!("{command} | afflint -")));
     output.trail.push(project.file.clone());
+    output
+}
+
+/// An object that deploys others by rules which afflint does not follow. Its own scheduling blocks are still checked.
+pub fn expand_declaration(object: &Node) -> Output {
+    let kind = object.str_at(&["kind"]).unwrap_or("");
+    let mut output = Output::of_gap(Gap::new(format!("afflint does not render a {kind}")));
+    if let Some(spec) = object.get("spec") {
+        output
+            .objects
+            .extend(Object::of_values_in(object, &["spec"], spec.clone()));
+    }
     output
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::file_names::{
-    folder_of, is_known_name, is_kustomization, is_manifest_name, kustomization_in,
+    folder_of, is_anchor, is_known_name, is_kustomization, is_manifest_name, kustomization_in,
 };
 use super::helm::{MADE_UP_NAME, Origin};
 use super::manifest::Object;
@@ -20,7 +20,7 @@ use super::{environments, foreign, roots};
 use crate::files::{Walk, repository_of};
 use crate::finding::Skipped;
 use crate::model::{Contents, Form};
-use crate::text::Text;
+use crate::text::{File, Text};
 use crate::yaml::Node;
 
 /// A unit as its tool renders it, before any of it is modelled.
@@ -127,15 +127,30 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
     Ok(Gathered {
         sources,
         skipped,
-        commented: store
-            .commented
-            .all()
-            .iter()
-            .map(|file| (**file).clone())
-            .collect(),
+        commented: commented_files(store, &worklist),
         files: files.count() + usize::from(request.standard_input.is_some()),
         _trees: store.contents(),
     })
+}
+
+/// Those with `# afflint:` comments, less those that only a unit outside the run has used.
+fn commented_files(store: &Store, worklist: &Worklist) -> Vec<Arc<File>> {
+    let is_in_run = |path: &Path| {
+        let mut units = worklist.live().filter(|(_, unit)| !unit.output.is_excluded);
+        store.workspace.is_linted(path)
+            || units.any(|(_, unit)| {
+                unit.output.used.iter().any(|used| {
+                    used == path || is_anchor(used) && path.starts_with(folder_of(used))
+                })
+            })
+    };
+    let all = store
+        .commented
+        .all()
+        .into_iter()
+        .map(|file| (*file).clone());
+    all.filter(|file| file.disk_path().is_none_or(is_in_run))
+        .collect()
 }
 
 /// A source that still lacks its workloads.
@@ -190,7 +205,9 @@ fn describe(worklist: &Worklist, id: UnitId, environment: Option<Arc<Environment
         errors: output.errors.clone(),
         contents: Contents {
             operators: output.operators.clone(),
-            ..Contents::default()
+            ..declaration.map_or_else(Contents::default, |own| {
+                Contents::of_declaration(&own.node, own.doubt.as_ref())
+            })
         },
         trail,
     }

@@ -15,6 +15,8 @@ use crate::yaml::{self, Document, Error, Node};
 
 /// The label that makes a Secret one of Argo CD's clusters, with the value `cluster`.
 pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+/// A text without any of these declares no unit that afflint follows.
+pub const DECLARING_GROUPS: [&str; 2] = ["argoproj.io/v1alpha1", ".toolkit.fluxcd.io/"];
 /// The keys of such a Secret that are no secret.
 const CLUSTER_KEYS: [&str; 3] = ["name", "server", "project"];
 
@@ -79,6 +81,9 @@ pub fn is_declaration(group: &str, kind: &str) -> bool {
         ("kustomize.toolkit.fluxcd.io", "Kustomization")
             | ("helm.toolkit.fluxcd.io", "HelmRelease")
             | ("argoproj.io", "Application" | "ApplicationSet")
+            // These deploy too, and are only listed.
+            | ("fluxcd.controlplane.io", "ResourceSet")
+            | ("helm.cattle.io", "HelmChart")
     )
 }
 
@@ -224,6 +229,7 @@ pub fn is_known_type(kinds: &Kinds, group: &str, kind: &str) -> bool {
         || Support::KINDS.contains(&kind)
         || is_declaration(group, kind)
         || near_miss::meant_type(group, kind).is_some()
+        || near_miss::meant_other_type(group, kind).is_some()
 }
 
 pub fn is_relevant(kinds: &Kinds, group: &str, kind: &str) -> bool {

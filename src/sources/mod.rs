@@ -9,6 +9,7 @@ mod file_names;
 mod forwarded;
 mod manifest;
 mod output;
+mod outside;
 mod read_fields;
 mod repository;
 mod request;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::file_names::is_values_name;
+use super::file_names::{has_extension, is_values_name};
 use super::helm;
 use super::manifest::{self, Manifest, Object};
 use super::output::{Gap, Output};
@@ -22,11 +22,24 @@ pub fn file(store: &Store, path: &Path) -> Output {
     };
     match &*store.manifest(path) {
         Ok(manifest) if manifest.may_be_values => values_without_chart(store, path, &mut output),
-        Ok(manifest) if manifest.is_empty() => {}
+        Ok(manifest) if manifest.is_empty() => {
+            output.errors.extend(syntax_error_if_named(store, path))
+        }
         Ok(manifest) => output.add(manifest, &store.show(path)),
         Err(reason) => output.gaps.push(Gap::new(reason)),
     }
     output
+}
+
+/// A YAML file that the user named must parse, even if nothing in it looks like an object.
+fn syntax_error_if_named(store: &Store, path: &Path) -> Option<Error> {
+    if !store.named.contains(path) || !has_extension(path, &["yaml", "yml"]) {
+        return None;
+    }
+    store
+        .trees(path)
+        .err()
+        .filter(|error| !manifest::has_directives(&error.span.file.text))
 }
 
 /// A file of Helm values is known by its name, or by being named on the command line.

@@ -6,12 +6,12 @@ use super::file_names::{CHART_FILE, folder_of};
 use super::foreign::{self, Project};
 use super::helm::RootRelease;
 use super::manifest::Object;
-use super::output::Output;
+use super::output::{Gap, Output};
 use super::renderers::Renderers;
 use super::scope::Scope;
 use super::store::Store;
 use super::{argo, flux, plain, unknown};
-use crate::model::object_id;
+use crate::model::{self, Fault, object_id};
 use crate::text::Text;
 use crate::yaml::Node;
 
@@ -34,6 +34,8 @@ pub enum Tool {
     HelmRelease,
     Application,
     ApplicationSet,
+    /// One that afflint does not follow.
+    Other,
 }
 
 #[derive(Clone)]
@@ -109,7 +111,8 @@ impl Declaration {
             "Kustomization" => Tool::FluxKustomization,
             "HelmRelease" => Tool::HelmRelease,
             "Application" => Tool::Application,
-            _ => Tool::ApplicationSet,
+            "ApplicationSet" => Tool::ApplicationSet,
+            _ => Tool::Other,
         };
         Some(Declaration {
             tool,
@@ -128,7 +131,7 @@ impl Declaration {
         match self.tool {
             Tool::FluxKustomization | Tool::HelmRelease => flux::destination(&self.node),
             Tool::Application => argo::application::destination(&self.node),
-            Tool::ApplicationSet => None,
+            Tool::ApplicationSet | Tool::Other => None,
         }
     }
 
@@ -137,7 +140,7 @@ impl Declaration {
         match self.tool {
             Tool::FluxKustomization => vec![flux::kustomization::path(&self.node)],
             Tool::Application => argo::application::paths(&self.node),
-            Tool::HelmRelease | Tool::ApplicationSet => Vec::new(),
+            Tool::HelmRelease | Tool::ApplicationSet | Tool::Other => Vec::new(),
         }
     }
 
@@ -158,9 +161,18 @@ impl Declaration {
             Tool::HelmRelease => flux::release::expand,
             Tool::Application => argo::application::expand,
             Tool::ApplicationSet => argo::application_set::expand,
+            Tool::Other => return foreign::expand_declaration(&self.node),
         };
         let mut output = expand(renderers, scope, &self.node).unwrap_or_else(Output::of_gap);
         unknown::note_gaps(&mut output);
+        for fault in model::faults_of_declaration(&self.node) {
+            if let Fault::WrongType { field, node, .. } = fault {
+                output.lose(Gap::broken(
+                    &node.span,
+                    format!("its `{field}` has the wrong type"),
+                ));
+            }
+        }
         if let Some(doubt) = &self.doubt {
             output.doubt(doubt);
         }

@@ -78,6 +78,9 @@ impl Checkout {
             Err(_) if is_placeholder(path) => {
                 Err(Gap::new(format!("the path `{shown}` is not known in full")))
             }
+            Err(_) if self.doubt.is_some() => Err(Gap::new(format!(
+                "{shown} is not in this repository, and another may be meant"
+            ))),
             Err(problem) => Err(Gap::broken(span, format!("{shown} {problem}"))),
         }
     }

@@ -17,7 +17,7 @@ use super::recipe::{Declaration, Recipe};
 use super::renderers::Renderers;
 use super::request::HelmMode;
 use super::worklist::{Unit, UnitId, Worklist};
-use super::{foreign, plain};
+use super::{foreign, outside, plain};
 use crate::files::Paths;
 use crate::finding::Skipped;
 use crate::model::Form;
@@ -51,6 +51,21 @@ pub fn expand_all<'a>(renderers: &'a Renderers<'a>, files: &Paths) -> (Worklist<
         candidates(renderers, files, &charts)
     });
 
+    let own_roots: Paths = waiting
+        .iter()
+        .filter_map(|one| one.recipe.anchor())
+        .collect();
+    let repository = outside::repository_with_deployers(store);
+    if let Some(all) = repository {
+        let is_deployer_outside = |one: &Candidate| {
+            let is_outside =
+                |file: PathBuf| !own_roots.contains(&file) && !store.workspace.is_linted(&file);
+            one.turn != Turn::DeclaresNothing && one.recipe.anchor().is_some_and(is_outside)
+        };
+        let (found, _) = candidates(renderers, all, &Charts::find(store, all));
+        waiting.extend(found.into_iter().filter(is_deployer_outside));
+    }
+
     let mut worklist = Worklist::new(renderers);
     let mut claims = Claims::default();
     loop {
@@ -63,6 +78,10 @@ pub fn expand_all<'a>(renderers: &'a Renderers<'a>, files: &Paths) -> (Worklist<
         }
         worklist.run();
         claims = drop_deployed_roots(&mut worklist);
+    }
+
+    if repository.is_some() {
+        outside::keep_to_linted(store, &mut worklist, &own_roots);
     }
 
     let unused = tops

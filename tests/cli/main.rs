@@ -23,6 +23,7 @@ mod near_misses;
 mod project;
 mod reading;
 mod recorded;
+mod refused;
 mod rule_examples;
 mod rule_severities;
 mod snapshots;

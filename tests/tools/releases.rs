@@ -406,3 +406,45 @@ fn go_templates_render_as_in_helm() {
         );
     }
 }
+
+#[test]
+fn a_target_path_below_a_map_of_the_values_wins_over_them() {
+    let from = "valuesFrom: [{kind: ConfigMap, name: sizes, valuesKey: count, targetPath: pool.size}, \
+                {kind: ConfigMap, name: sizes, valuesKey: count, targetPath: replicas}]";
+    let release = helm_release(
+        "web",
+        &format!("{FROM_GIT}, {from}, values: {{replicas: 9, pool: {{size: 9}}}}"),
+    );
+    let repo = web(&[(
+        "release.yaml",
+        &(release + &config_map("sizes", "count: '2'")),
+    )]);
+    assert_eq!(
+        values_of(&repo, "HelmRelease/web"),
+        json!({"replicas": 9, "pool": {"size": 2}})
+    );
+}
+
+#[test]
+fn common_values_go_under_those_of_each_environment() {
+    let repo = web(&[
+        ("web/values-common.yaml", "replicas: 4\ntier: a"),
+        ("web/values-prod.yaml", "tier: b"),
+    ]);
+    assert_eq!(
+        values_of(&repo, "Chart/web"),
+        json!({"replicas": 4, "tier": "b"})
+    );
+}
+
+#[test]
+fn a_dependency_that_is_switched_off_is_not_missed() {
+    let dependency = "dependencies: [{name: redis, version: 1.0.0, repository: 'https://example.com', condition: redis.enabled}]";
+    let repo = web(&[
+        ("web/Chart.yaml", &chart_file("web", dependency)),
+        ("web/values-prod.yaml", "redis: {enabled: false}"),
+    ]);
+    assert_eq!(repo.unit("Chart/web")["status"], "judged");
+    repo.write("web/values-prod.yaml", "redis: {enabled: true}");
+    repo.assert_gap("Chart/web", "partly", "redis");
+}

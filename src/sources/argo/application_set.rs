@@ -1,12 +1,18 @@
 //! An ApplicationSet: its template, filled in with each set of parameters that its generators make.
 
+use std::collections::HashSet;
+
 use super::application;
 use super::generators::{Generators, check_count, kinds_in};
 use super::parameters::{Parameters, Syntax};
+use crate::finding::Need;
 use crate::sources::manifest::Object;
 use crate::sources::output::{Gap, Output, unknown_fields};
 use crate::sources::renderers::Renderers;
 use crate::sources::scope::Scope;
+use crate::sources::unknown;
+use crate::text::phrase;
+use crate::yaml::placeholder::is_placeholder;
 use crate::yaml::{self, Node};
 
 #[rustfmt::skip]
@@ -65,6 +71,16 @@ pub fn expand(renderers: &Renderers, scope: &Scope, set: &Node) -> Result<Output
     if output.objects.is_empty() {
         output.objects = unlikely;
     }
+    drop_namesakes(&mut output);
+    if output.objects.is_empty()
+        && output.gaps.is_empty()
+        && spec.get("generators").is_some_and(has_git_generator)
+    {
+        let gap = Gap::new("its generators make no Application");
+        output
+            .gaps
+            .push(gap.remedy(Need::Other, "check the paths of its git generator"));
+    }
     if output.objects.is_empty() && !output.gaps.is_empty() {
         let template = spec.get("template").cloned();
         output.objects.extend(
@@ -74,6 +90,32 @@ pub fn expand(renderers: &Renderers, scope: &Scope, set: &Node) -> Result<Output
     }
     output.lose_all(unknown_fields(Some(spec), FIELDS));
     Ok(output)
+}
+
+fn has_git_generator(node: &Node) -> bool {
+    node.get("git").is_some() || node.children().any(has_git_generator)
+}
+
+/// Argo CD refuses a second Application of one name. Names that rest on a guess may differ after all.
+fn drop_namesakes(output: &mut Output) {
+    let mut seen = HashSet::new();
+    for made in std::mem::take(&mut output.objects) {
+        let name = made.node.at(&["metadata", "name"]).filter(|name| {
+            made.doubt.is_none()
+                && !name.has_string(&|text| unknown::is_in(text) || is_placeholder(text))
+        });
+        match name {
+            Some(name) if !seen.insert(name.scalar_text()) => {
+                let shown = phrase::clip(name.as_str().unwrap_or(""));
+                let gap = Gap::broken(
+                    &name.span,
+                    format!("it makes two Applications named {shown}"),
+                );
+                output.gaps.push(gap);
+            }
+            _ => output.objects.push(made),
+        }
+    }
 }
 
 /// What a generator's own template sets wins over the set's.

@@ -7,11 +7,13 @@ use super::source::Sources;
 use super::substitute;
 use super::variables::Variables;
 use crate::files::{IgnoreRules, Paths, relative_path};
+use crate::finding::Need;
 use crate::sources::file_names::{
     CHART_FILE, folder_of, has_extension, is_anchor, is_kustomization, kustomization_in, name_of,
     new_kustomization_in,
 };
 use crate::sources::kustomize::{Root, add_components};
+use crate::sources::manifest::{Manifest, mentions_type};
 use crate::sources::output::{Gap, Output, unknown_fields};
 use crate::sources::renderers::Renderers;
 use crate::sources::scope::Scope;
@@ -142,7 +144,10 @@ fn generate(
             .filter(|above| homes.contains(above))
             .last();
         match outermost_home {
-            None if has_extension(file, &["yaml", "yml"]) => _ = resources.insert(file),
+            None if has_extension(file, &["yaml", "yml"]) => {
+                resources.insert(file);
+                gaps.extend(refusal_of_data(store, file));
+            }
             Some(home) if home == folder_of(file) && is_kustomization(file) => {
                 _ = resources.insert(home)
             }
@@ -166,4 +171,28 @@ fn generate(
         .iter()
         .map(|path| Node::string(&format!("./{}", relative_path(folder, path)), span));
     Node::map([("resources", Node::list(items.collect(), span))], span)
+}
+
+/// Flux fails on a YAML file that holds anything but objects.
+fn refusal_of_data(store: &Store, file: &Path) -> Option<Gap> {
+    let is_without_objects = store
+        .manifest(file)
+        .as_ref()
+        .as_ref()
+        .is_ok_and(Manifest::is_empty);
+    if !is_without_objects || mentions_type(&store.text(file).ok()?.text) {
+        return None;
+    }
+    let data = store
+        .tree(file)
+        .ok()
+        .filter(|data| !data.entries().is_empty())?;
+    let reason = format!(
+        "Flux cannot build {}, which holds no object",
+        store.show(file)
+    );
+    Some(
+        Gap::broken(&data.span, reason)
+            .remedy(Need::Other, "move that file, or list it in .sourceignore"),
+    )
 }

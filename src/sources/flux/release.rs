@@ -125,6 +125,22 @@ fn release_name(object: &Node) -> Option<Text> {
     )
 }
 
+/// The first keys of `path`, up to a map or a list of `own` that helm-controller does not copy when it merges `own` into
+/// `earlier`. What a `targetPath` sets below that changes `own` too, and so wins over it.
+fn shared_keys<'p>(path: &'p str, own: &Node, earlier: &Node) -> Option<Vec<&'p str>> {
+    let mut keys = Vec::new();
+    let mut rest = path;
+    while let Some((key, after)) = rest.split_once(['.', '[']) {
+        keys.push(key);
+        let inner = own.at(&keys).filter(|inner| !inner.is_scalar())?;
+        if inner.is_list() || !earlier.at(&keys).is_some_and(Node::is_map) {
+            return Some(keys);
+        }
+        rest = after;
+    }
+    None
+}
+
 fn post_render(renderers: &Renderers, spec: &Node, output: &mut Output) {
     let skips_hooks = spec.str_at(&["postRenderStrategy"]) == Some("nohooks");
     let is_skipped = |object: &mut Object| {
@@ -246,18 +262,24 @@ impl Reader<'_> {
 
     /// Merges `valuesFrom` in its order, and then `values`.
     fn values(&mut self) {
-        let own = self.spec.get("values");
-        let mut merged = Node::map([], &own.unwrap_or(self.spec).span);
+        let mut own = self.spec.get("values").cloned();
+        let mut merged = Node::map([], &own.as_ref().unwrap_or(self.spec).span);
         for reference in self.spec.items_at(&["valuesFrom"]) {
-            // A `targetPath` can index into a list of `values`.
-            if let Some(own) = own.filter(|_| reference.word_at(&["targetPath"]).is_some()) {
+            let mut shared = None;
+            if let (Some(own), Some(path)) = (&own, reference.word_at(&["targetPath"])) {
+                shared = shared_keys(path, own, &merged);
                 merged.merge(own);
             }
             if let Err(gap) = self.merge_reference(reference, &mut merged) {
                 self.lost.push(gap);
             }
+            if let (Some(own), Some(keys)) = (&mut own, shared)
+                && let Some(changed) = merged.at(&keys)
+            {
+                own.set_at(&keys, changed.clone());
+            }
         }
-        if let Some(own) = own {
+        if let Some(own) = &own {
             merged.merge(own);
         }
         // Inside a longer string a variable is only text. By itself, it may switch a part of the chart on or off.

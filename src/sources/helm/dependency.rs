@@ -3,7 +3,7 @@
 use semver::{Version, VersionReq};
 
 use crate::text::{Span, Text};
-use crate::yaml::Node;
+use crate::yaml::{Node, Value};
 
 #[derive(Clone)]
 pub struct Dependency {
@@ -13,10 +13,30 @@ pub struct Dependency {
     /// A range, or the version that `Chart.lock` gives.
     pub version: Text,
     pub repository: Text,
+    /// Paths of values, with commas between them. The first that is a boolean says whether it is rendered.
+    pub condition: Text,
     pub span: Span,
 }
 
 impl Dependency {
+    /// `values` are those of the chart that has it, the strongest first.
+    pub fn is_switched_off(&self, values: &[Node]) -> bool {
+        for path in self.condition.split(',') {
+            let keys: Vec<&str> = path.trim().split('.').collect();
+            match values
+                .iter()
+                .find_map(|tree| tree.at(&keys))
+                .map(|node| &node.value)
+            {
+                Some(Value::Bool(is_on)) => return !is_on,
+                Some(_) => {}
+                // Its own values, which are not at hand, may have this path.
+                None => return false,
+            }
+        }
+        false
+    }
+
     /// `list` and `lock` are `Chart.yaml` and `Chart.lock`, or the `requirements` files of an older chart.
     pub fn read_all(list: &Node, lock: Option<&Node>) -> Vec<Dependency> {
         let text = |node: &Node, key: &str| {
@@ -37,6 +57,7 @@ impl Dependency {
                 alias: item.word_at(&["alias"]).unwrap_or(&name).clone(),
                 version: pinned.unwrap_or(range),
                 repository: text(item, "repository"),
+                condition: text(item, "condition"),
                 span: item.span.first_line(),
                 name,
             });

@@ -189,7 +189,10 @@ fn releases_of<'a>(store: &Store<'a>, chart: &Path) -> Vec<RootRelease<'a>> {
     if releases.is_empty() {
         for (environment, file) in environment_files(store, chart) {
             releases.push(release(
-                vec![file],
+                common_file(store, &file)
+                    .into_iter()
+                    .chain([file])
+                    .collect(),
                 Origin::Environment(environment),
                 entries().next(),
             ));
@@ -199,6 +202,16 @@ fn releases_of<'a>(store: &Store<'a>, chart: &Path) -> Vec<RootRelease<'a>> {
         releases.push(release(Vec::new(), Origin::Defaults, entries().next()));
     }
     releases
+}
+
+/// The file beside an environment's values that all environments are taken to share.
+fn common_file(store: &Store, file: &Path) -> Option<PathBuf> {
+    let name = name_of(file);
+    let environment = environment_in_name(file).or(yaml_stem(file))?;
+    ["common", "base"].into_iter().find_map(|word| {
+        let sibling = name.replacen(environment, word, 1);
+        store.workspace.resolve_from(folder_of(file), sibling).ok()
+    })
 }
 
 /// The values files beside a chart whose names tell an environment, each with that name.

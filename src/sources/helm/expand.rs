@@ -77,8 +77,7 @@ impl<'a> Helm<'a> {
 
     /// Whether the chart in `folder` may render objects that declare further units.
     pub fn may_declare_units(&self, folder: &Path) -> bool {
-        let has_declarations =
-            |chart: &Chart| chart.mentions(&["argoproj.io/v1alpha1", ".toolkit.fluxcd.io/"]);
+        let has_declarations = |chart: &Chart| chart.mentions(&manifest::DECLARING_GROUPS);
         self.load(folder)
             .is_ok_and(|chart| has_declarations(&chart))
     }
@@ -140,7 +139,7 @@ impl<'a> Helm<'a> {
             .clone()
             .and_then(|chart| self.render(scope, &chart, &release, &mut output));
         let unrendered = match (outcome, chart) {
-            (Ok(()), Ok(chart)) if !chart.missing.is_empty() => {
+            (Ok(()), Ok(chart)) if !output.gaps.is_empty() && !chart.missing.is_empty() => {
                 self.values_of_missing(&chart, release)
             }
             (Ok(()), _) => None,
@@ -188,7 +187,7 @@ impl<'a> Helm<'a> {
         output.values = self.sources(chart, release)?;
         output.has_made_up_name = release.known_name().is_none();
 
-        let missing = missing_dependencies(chart);
+        let missing = missing_dependencies(chart, &output.values);
         let version = self.version(scope, chart, output);
         let text = match runner.render(chart, release, version, &store.request.config.kinds) {
             Ok(text) => text,
@@ -336,13 +335,19 @@ impl<'a> Helm<'a> {
     }
 }
 
-fn missing_dependencies(chart: &Chart) -> Vec<Gap> {
-    let mut gaps = Vec::new();
-    for dependency in chart
+/// `values` are all that go into the render, the strongest first.
+fn missing_dependencies(chart: &Chart, values: &[Node]) -> Vec<Gap> {
+    let own = chart
+        .missing
+        .iter()
+        .filter(|dependency| !dependency.is_switched_off(values));
+    let below = chart
         .with_dependencies()
         .into_iter()
-        .flat_map(|chart| &chart.missing)
-    {
+        .skip(1)
+        .flat_map(|linked| &linked.missing);
+    let mut gaps = Vec::new();
+    for dependency in own.chain(below) {
         let gap = Gap::new(format!(
             "its dependency {} is not here",
             phrase::clip(&dependency.name)

@@ -122,7 +122,13 @@ impl<'a> Tracer<'a> {
             match equal[..] {
                 [] => {}
                 // Aliases of one block are one place.
-                [ref first, ..] if equal.iter().all(|found| found.entry.key.span == first.entry.key.span) => return Some(first.entry),
+                [ref first, ..]
+                    if equal
+                        .iter()
+                        .all(|found| found.entry.key.span == first.entry.key.span) =>
+                {
+                    return Some(first.entry);
+                }
                 _ => {
                     return equal
                         .iter()

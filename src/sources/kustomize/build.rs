@@ -1,5 +1,6 @@
 //! Accumulates a root's resources, and applies each kustomization's changes in kustomize's order.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::kustomization::{Include, Kustomization, Kustomize};
@@ -75,6 +76,7 @@ impl<'a> Build<'a> {
         for include in &own.resources {
             self.add(include);
         }
+        self.check_duplicates();
         if self.extras.settings {
             generators::generate(self.kustomize.store, own, &mut self.resources);
         }
@@ -237,7 +239,12 @@ impl<'a> Build<'a> {
         for patch in own.patches.iter().filter(|patch| patch.is_late) {
             self.patch(patch);
         }
-        names::set_replicas(&mut self.resources, root);
+        for item in names::set_replicas(&mut self.resources, root) {
+            if !self.may_have_unseen_objects() {
+                let reason = format!("the `replicas` at {} names no workload", item.span);
+                self.output.gaps.push(Gap::broken(&item.span, reason));
+            }
+        }
         names::follow_renames(&mut self.resources);
         for gap in &own.lost_changes {
             self.lose_changes(gap.clone());
@@ -259,11 +266,41 @@ impl<'a> Build<'a> {
         }
     }
 
+    fn may_have_unseen_objects(&self) -> bool {
+        !self.output.gaps.is_empty() || !self.output.errors.is_empty() || self.unknown.is_some()
+    }
+
+    /// kustomize fails on two resources with one type, namespace and name.
+    fn check_duplicates(&mut self) {
+        if self.may_have_unseen_objects() {
+            return;
+        }
+        let mut seen = HashMap::new();
+        for resource in self
+            .resources
+            .iter()
+            .filter(|resource| !resource.object.is_setting())
+        {
+            let (own, span) = (resource.name(), &resource.object.node.span);
+            let identity = (
+                resource.field("apiVersion"),
+                resource.kind(),
+                own.namespace,
+                own.name,
+            );
+            if let Some(first) = seen.insert(identity, span) {
+                let reason = format!(
+                    "the {} at {span} is defined at {first} too",
+                    resource.kind()
+                );
+                return self.output.gaps.push(Gap::broken(span, reason));
+            }
+        }
+    }
+
     /// A target may select nothing, but kustomize fails on a patch that names an object which is not there.
     fn note_unapplied(&mut self, patch: &Patch, document: &Node) {
-        let may_be_unseen = !self.output.gaps.is_empty()
-            || !self.output.errors.is_empty()
-            || self.unknown.is_some();
+        let may_be_unseen = self.may_have_unseen_objects();
         let names_workload = patch.target.is_none()
             && document
                 .str_at(&["kind"])

@@ -15,7 +15,7 @@ use crate::sources::manifest::has_directives;
 use crate::sources::output::{Gap, unknown_fields};
 use crate::sources::store::{Memo, Store};
 use crate::text::{Span, phrase};
-use crate::yaml::{self, Error, Node};
+use crate::yaml::{self, Entry, Error, Node};
 
 /// Loads each kustomization once.
 pub struct Kustomize<'a> {
@@ -108,6 +108,17 @@ impl Kustomization {
             .map(|(name, _)| *name)
             .collect();
         own.gaps = unknown_fields(Some(&root), &known);
+        // kustomize fails on a key that it does not know. A slip is no key of a later version.
+        let is_slip = |entry: &&Entry| {
+            !known.contains(&entry.name())
+                && known
+                    .iter()
+                    .any(|key| phrase::typo_distance(entry.name(), key).is_some())
+        };
+        if let (Some(gap), Some(slip)) = (own.gaps.first_mut(), root.entries().iter().find(is_slip))
+        {
+            gap.broken_at = Some(slip.key.span.clone());
+        }
         for item in ["resources", "bases"]
             .iter()
             .flat_map(|key| root.items_at(&[key]))

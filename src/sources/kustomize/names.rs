@@ -62,7 +62,9 @@ fn rename(object: &mut Node, path: &[&str], name: &str) {
     }
 }
 
-pub fn set_replicas(resources: &mut [Resource], root: &Node) {
+/// Returns the entries that name no workload.
+pub fn set_replicas<'a>(resources: &mut [Resource], root: &'a Node) -> Vec<&'a Node> {
+    let mut unmatched = Vec::new();
     for item in root.items_at(&["replicas"]) {
         let count = item
             .get("count")
@@ -72,13 +74,18 @@ pub fn set_replicas(resources: &mut [Resource], root: &Node) {
             SCALED_KINDS.contains(&resource.kind())
                 && resource.has_had(|own| Some(&*own.name) == item.str_at(&["name"]))
         };
-        resources.iter_mut().filter(is_meant).for_each(|resource| {
+        let meant: Vec<&mut Resource> = resources.iter_mut().filter(is_meant).collect();
+        if meant.is_empty() {
+            unmatched.push(item);
+        }
+        for resource in meant {
             resource
                 .object
                 .node
-                .set_at(&["spec", "replicas"], count.clone())
-        });
+                .set_at(&["spec", "replicas"], count.clone());
+        }
     }
+    unmatched
 }
 
 pub fn follow_renames(resources: &mut [Resource]) {
