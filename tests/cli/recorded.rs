@@ -6,7 +6,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::support::cases::{Agreement, Case, FAILURES, recordings, tally};
-use crate::support::{files, lint, project, text};
+use crate::support::{Repo, files, lint, project, text};
 
 fn hold_to_the_targets(results: &[(String, Agreement)]) {
     println!("{}", tally(results));
@@ -43,6 +43,8 @@ fn designed_and_generated_cases_agree_with_kubernetes() {
             truth.parent().unwrap(),
             serde_json::from_slice::<Value>(&fs::read(truth).unwrap()).unwrap(),
         );
+        // A copy, since each run would otherwise look for deployers in all of this repository.
+        let repo = Repo::copy_of(folder);
         for (name, verdicts) in recorded
             .as_object()
             .unwrap()
@@ -58,8 +60,8 @@ fn designed_and_generated_cases_agree_with_kubernetes() {
             };
             let verdict = FAILURES.into_iter().find(struck).unwrap_or("ok");
             let agreement = Agreement::of(
-                &lint(folder, &format!("{name} --cluster nodes.yaml")),
-                &lint(folder, name),
+                &repo.lint(&format!("{name} --cluster nodes.yaml")),
+                &repo.lint(name),
                 verdict,
             );
             assert!(
