@@ -2,6 +2,7 @@
 //!
 //! Nothing else reads a linted repository, so every expander works the same on all three.
 
+pub mod cache;
 mod disk;
 mod edited;
 mod git_tree;

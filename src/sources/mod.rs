@@ -4,7 +4,6 @@
 //! it read, and what it could not see. Objects that declare further units, such as Applications, go back on the worklist.
 
 // What every expander builds on.
-mod address;
 mod file_names;
 mod forwarded;
 mod manifest;

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::address::RepositoryName;
 use super::manifest::{Manifest, Object};
 use crate::cluster::Version;
 use crate::files::Paths;
 use crate::finding::{Need, Remedy};
 use crate::model::OperatorObject;
+use crate::text::RepositoryName;
 use crate::text::{Span, Text, phrase};
 use crate::yaml::{Error, Node};
 

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::address::{Address, RepositoryName};
 use super::output::{Gap, Output};
 use super::scope::Scope;
 use super::store::{Memo, Store};
@@ -11,6 +10,7 @@ use super::unknown;
 use crate::files::{Disk, Files, repository_of};
 use crate::finding::Need;
 use crate::limits;
+use crate::text::{Address, RepositoryName};
 use crate::text::{Span, Text, phrase};
 use crate::yaml::placeholder::is_placeholder;
 

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::address::RepositoryName;
 use super::forwarded::Forwarded;
 use super::settings::Settings;
 use crate::cluster::Version;
+use crate::text::RepositoryName;
 
 pub struct Scope<'a> {
     /// The files that led to the unit, the first cause first.

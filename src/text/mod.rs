@@ -1,11 +1,13 @@
 //! Files, spans and positions.
 
+mod address;
 pub mod comment;
 mod encoding;
 mod file;
 pub mod phrase;
 mod span;
 
+pub use address::{Address, RepositoryName};
 pub use encoding::Encoding;
 pub use file::{File, Origin, Position};
 pub use span::{Located, Span};

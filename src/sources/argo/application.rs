@@ -7,7 +7,6 @@ use super::source::{Source, sources_of};
 use super::{directory, helm_options, kustomize_options};
 use crate::finding::Need;
 use crate::model::{Form, api_group, object_id};
-use crate::sources::address::Address;
 use crate::sources::file_names::{is_chart, kustomization_in};
 use crate::sources::helm::missing_chart;
 use crate::sources::manifest::Object;
@@ -16,6 +15,7 @@ use crate::sources::renderers::Renderers;
 use crate::sources::repository::Checkout;
 use crate::sources::scope::Scope;
 use crate::sources::unknown;
+use crate::text::Address;
 use crate::text::Text;
 use crate::yaml::Node;
 

@@ -7,7 +7,6 @@ use sha2::{Digest, Sha256};
 use super::common::apply_common_metadata;
 use super::source::Sources;
 use crate::finding::Need;
-use crate::sources::address::Address;
 use crate::sources::file_names::is_chart;
 use crate::sources::helm::set_flag::{self, Typing};
 use crate::sources::helm::{Release, Values, missing_chart};
@@ -18,6 +17,7 @@ use crate::sources::renderers::Renderers;
 use crate::sources::repository::Checkout;
 use crate::sources::scope::Scope;
 use crate::sources::unknown;
+use crate::text::Address;
 use crate::text::{Origin, Text, phrase};
 use crate::yaml::{self, Node};
 

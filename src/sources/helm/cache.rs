@@ -4,50 +4,16 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Once;
 use std::time::Duration;
 
-use sha2::{Digest, Sha256};
+use crate::files::cache::{Key, folder};
 
 /// Entries that were written this long ago are deleted.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const RENDERED: &str = "rendered";
 const REFUSED: &str = "refused";
-
-#[derive(Clone, Default)]
-pub struct Key(Sha256);
-
-impl Key {
-    pub fn add(&mut self, part: impl AsRef<[u8]>) {
-        self.0.update((part.as_ref().len() as u64).to_le_bytes());
-        self.0.update(part);
-    }
-
-    pub fn finish(self) -> String {
-        self.0
-            .finalize()
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect()
-    }
-}
-
-fn folder() -> Option<PathBuf> {
-    let from = |name: &str, below: &str| {
-        let home = PathBuf::from(std::env::var_os(name)?);
-        home.is_absolute().then(|| home.join(below))
-    };
-    let usual = if cfg!(target_os = "macos") {
-        "Library/Caches/afflint"
-    } else {
-        ".cache/afflint"
-    };
-    let root = from("XDG_CACHE_HOME", "afflint")
-        .or_else(|| from("LOCALAPPDATA", "afflint"))
-        .or_else(|| from("HOME", usual));
-    Some(root?.join("helm"))
-}
 
 /// The first line of an entry. It shows an entry that is cut off, damaged or under another's name.
 fn header(name: &str, outcome: &str, text: &str) -> String {
@@ -60,7 +26,7 @@ fn header(name: &str, outcome: &str, text: &str) -> String {
 
 /// The output, or helm's reason for refusing.
 pub fn read(name: &str) -> Option<Result<String, String>> {
-    let entry = fs::read_to_string(folder()?.join(name)).ok()?;
+    let entry = fs::read_to_string(folder("helm")?.join(name)).ok()?;
     let (first, text) = entry.split_once('\n')?;
     match first.split_once(' ')?.0 {
         outcome if first != header(name, outcome, text) => None,
@@ -71,7 +37,7 @@ pub fn read(name: &str) -> Option<Result<String, String>> {
 
 pub fn write(name: &str, result: &Result<String, String>) -> Option<()> {
     static PRUNED: Once = Once::new();
-    let folder = folder()?;
+    let folder = folder("helm")?;
     fs::create_dir_all(&folder).ok()?;
     PRUNED.call_once(|| prune(&folder));
     let (outcome, text) = match result {

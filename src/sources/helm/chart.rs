@@ -10,9 +10,9 @@ use std::sync::{Arc, OnceLock};
 use memchr::memmem;
 use tempfile::TempDir;
 
-use super::cache::Key;
 use super::dependency::{self, Dependency};
 use super::file_access::FileAccess;
+use crate::files::cache::Key;
 use crate::files::{Kind, too_large};
 use crate::limits;
 use crate::sources::file_names::{CHART_FILE, folder_of, has_extension, is_chart, name_of};

@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use super::chart::{Chart, Library, VALUES_FILE};
 use super::discover::RootRelease;
-use super::progress::Progress;
 use super::release::Release;
 use super::run::Runner;
 use super::{output, trace};
 use crate::cluster::Version;
 use crate::finding::Need;
+use crate::program::Progress;
 use crate::program::{self, Failure};
-use crate::sources::address::Address;
 use crate::sources::file_names::CHART_FILE;
 use crate::sources::manifest::{self, Manifest, Object};
 use crate::sources::output::{Gap, Output};
 use crate::sources::request::HelmMode;
 use crate::sources::scope::Scope;
 use crate::sources::store::Store;
+use crate::text::Address;
 use crate::text::{File, Origin, Span, phrase};
 use crate::yaml::Node;
 

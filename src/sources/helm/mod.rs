@@ -7,7 +7,6 @@ mod discover;
 mod expand;
 mod file_access;
 mod output;
-mod progress;
 mod release;
 mod run;
 pub mod set_flag;

@@ -4,14 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::cache::{self, Key};
+use super::cache;
 use super::chart::{Chart, VALUES_FILE};
-use super::progress::Progress;
 use super::release::{MADE_UP_NAME, Release};
 use super::set_flag::Typing;
 use super::{file_access, output};
 use crate::cluster::Version;
+use crate::files::cache::Key;
 use crate::model::Kinds;
+use crate::program::Progress;
 use crate::program::{self, Failure};
 use crate::sources::file_names::has_extension;
 use crate::text::phrase::reason;

@@ -9,11 +9,11 @@ use super::unknowns::{self, Unknown};
 use super::{scalars, schema};
 use crate::files::repository_of;
 use crate::finding::Need;
-use crate::sources::address::Address;
 use crate::sources::file_names::{folder_of, kustomization_in};
 use crate::sources::manifest::has_directives;
 use crate::sources::output::{Gap, unknown_fields};
 use crate::sources::store::{Memo, Store};
+use crate::text::Address;
 use crate::text::{Span, phrase};
 use crate::yaml::{self, Entry, Error, Node};
 

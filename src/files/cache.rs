@@ -1,0 +1,41 @@
+//! afflint's folder in the user's cache.
+
+use std::path::PathBuf;
+
+use sha2::{Digest, Sha256};
+
+/// A hash of several parts, to name an entry by.
+#[derive(Clone, Default)]
+pub struct Key(Sha256);
+
+impl Key {
+    pub fn add(&mut self, part: impl AsRef<[u8]>) {
+        self.0.update((part.as_ref().len() as u64).to_le_bytes());
+        self.0.update(part);
+    }
+
+    pub fn finish(self) -> String {
+        self.0
+            .finalize()
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
+    }
+}
+
+/// The folder for one kind of entry. It need not exist yet.
+pub fn folder(kind: &str) -> Option<PathBuf> {
+    let from = |name: &str, below: &str| {
+        let home = PathBuf::from(std::env::var_os(name)?);
+        home.is_absolute().then(|| home.join(below))
+    };
+    let usual = if cfg!(target_os = "macos") {
+        "Library/Caches/afflint"
+    } else {
+        ".cache/afflint"
+    };
+    let root = from("XDG_CACHE_HOME", "afflint")
+        .or_else(|| from("LOCALAPPDATA", "afflint"))
+        .or_else(|| from("HOME", usual));
+    Some(root?.join(kind))
+}

@@ -1,0 +1,7 @@
+//! Other programs: finding them, running them within limits, and showing how far they are.
+
+mod progress;
+mod run;
+
+pub use progress::Progress;
+pub use run::{Failure, command, find, run};
