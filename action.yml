@@ -17,6 +17,12 @@ inputs:
   since:
     description: Report only what the merge base with this commit does not have
     default: ""
+  fetch:
+    description: Hosts, or patterns for them, to download missing charts and git sources from, separated in the same way
+    default: ""
+  mirror:
+    description: Rewrites FROM=TO for the start of such addresses, separated in the same way
+    default: ""
   args:
     description: Further arguments, separated in the same way
     default: ""
@@ -71,6 +77,8 @@ runs:
         INPUT_CLUSTER: ${{ inputs.cluster }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SINCE: ${{ inputs.since }}
+        INPUT_FETCH: ${{ inputs.fetch }}
+        INPUT_MIRROR: ${{ inputs.mirror }}
         INPUT_ARGS: ${{ inputs.args }}
       run: bash "$ACTION_PATH/action/lint.sh"
     - if: inputs.upload-sarif == 'true' && steps.lint.outputs.sarif != ''

@@ -16,16 +16,23 @@ split() {
   fi
 }
 
+# Adds a flag to `arguments` once for each word of a value.
+repeat() {
+  split "$2"
+  for word in ${words[@]+"${words[@]}"}; do
+    arguments+=("$1=$word")
+  done
+}
+
 reports=$(mktemp -d "$RUNNER_TEMP/afflint.XXXXXX")
 arguments=(--format github "--fail-on=${INPUT_FAIL_ON:-warning}")
 for format in github markdown json sarif; do
   arguments+=("--report=$format=$reports/afflint.$format")
 done
 [[ -z ${INPUT_SINCE:-} ]] || arguments+=("--since=$INPUT_SINCE")
-split "${INPUT_CLUSTER:-}"
-for file in ${words[@]+"${words[@]}"}; do
-  arguments+=("--cluster=$file")
-done
+repeat --cluster "${INPUT_CLUSTER:-}"
+repeat --fetch "${INPUT_FETCH:-}"
+repeat --mirror "${INPUT_MIRROR:-}"
 split "${INPUT_ARGS:-}"
 for word in ${words[@]+"${words[@]}"}; do
   # A line may be a flag with its value.

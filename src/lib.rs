@@ -7,6 +7,7 @@ mod text;
 
 mod program;
 
+mod fetch;
 mod files;
 
 mod yaml;

@@ -32,3 +32,11 @@ pub const MAX_EXPANDED_BYTES: usize = 1 << 20;
 pub const MAX_TEMPLATE_STEPS: usize = 100_000;
 /// Nesting in a template, a substitution or a `--set` key.
 pub const MAX_EXPRESSION_DEPTH: usize = 30;
+/// Seconds for one run of helm or git that downloads, unless `AFFLINT_TOOL_TIMEOUT` says otherwise.
+pub const FETCH_SECONDS: u64 = 60;
+/// The same for one command under `render`.
+pub const COMMAND_SECONDS: u64 = 600;
+/// The index of a Helm repository.
+pub const INDEX_BYTES: u64 = 256 << 20;
+/// The files of a commit that is fetched, or copied for a command.
+pub const REPOSITORY_BYTES: u64 = 1 << 30;

@@ -2,13 +2,15 @@
 
 use std::io::Read;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command, value_parser};
 
 use crate::engine::Options;
+use crate::fetch::{Access, Fetcher, Mirror};
 use crate::limits;
 use crate::report::Format;
-use crate::sources::HelmMode;
+use crate::sources::{Commands, HelmMode};
 use crate::text::phrase::reason;
 
 fn flag(name: &'static str, help: &'static str) -> Arg {
@@ -27,7 +29,7 @@ fn file(name: &'static str, help: &'static str) -> Arg {
 }
 
 /// What `afflint` and `afflint place` share.
-fn inputs() -> [Arg; 8] {
+fn inputs() -> [Arg; 11] {
     let count = || value_parser!(u32).range(1..=i64::from(limits::NODES));
     [
         Arg::new("paths")
@@ -63,6 +65,19 @@ fn inputs() -> [Arg; 8] {
             "Render every chart with these values; repeatable",
         )
         .action(ArgAction::Append),
+        option(
+            "fetch",
+            "HOST",
+            "Download missing charts and git sources from hosts that match; repeatable",
+        )
+        .action(ArgAction::Append),
+        option(
+            "mirror",
+            "FROM=TO",
+            "Rewrite the start of such addresses first; repeatable",
+        )
+        .action(ArgAction::Append),
+        flag("run-commands", "Run the `render` commands of .afflint.yaml"),
     ]
 }
 
@@ -224,7 +239,18 @@ pub fn options(matches: &ArgMatches) -> Result<Options, String> {
     if counts.is_some_and(|(nodes, zones)| zones > Some(nodes)) {
         return Err("`--zones` cannot be more than `--nodes`".to_owned());
     }
+    let mirrors = many::<String>(matches, "mirror")
+        .iter()
+        .map(|text| Mirror::parse(text))
+        .collect::<Result<_, _>>()?;
+    let access = Access::new(&many(matches, "fetch"), mirrors)?;
     Ok(Options {
+        fetcher: Arc::new(Fetcher::new(access)),
+        commands: if matches.get_flag("run-commands") {
+            Commands::InPlace
+        } else {
+            Commands::Off
+        },
         paths: if given.is_empty() {
             vec![".".into()]
         } else {

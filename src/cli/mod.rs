@@ -35,6 +35,10 @@ pub fn run() -> ExitCode {
     let wanted = std::env::var("RAYON_NUM_THREADS")
         .ok()
         .and_then(|text| text.parse().ok());
+    // A thread that downloads mostly waits.
+    let inputs = matches.subcommand().map_or(&matches, |(_, own)| own);
+    let wanted =
+        wanted.or((!arguments::many::<String>(inputs, "fetch").is_empty()).then_some(MOST_THREADS));
     let threads = wanted.unwrap_or_else(|| {
         std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS))
     });

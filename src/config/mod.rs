@@ -3,6 +3,7 @@
 mod globs;
 mod helm;
 mod policy;
+mod render;
 #[cfg(test)]
 mod tests;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 pub use globs::{Globs, Pattern};
 pub use helm::HelmUse;
 pub use policy::Policy;
+pub use render::RenderUse;
 
 use crate::finding::Severity;
 use crate::limits;
@@ -21,8 +23,8 @@ use crate::text::{File, Located, Span, Text, phrase};
 use crate::yaml::{self, Error, Node, strict};
 
 pub const FILE_NAMES: [&str; 2] = [".afflint.yaml", ".afflint.yml"];
-const CONFIG_KEYS: [&str; 8] = [
-    "version", "exclude", "rules", "clusters", "helm", "ignore", "kinds", "policy",
+const CONFIG_KEYS: [&str; 9] = [
+    "version", "exclude", "rules", "clusters", "helm", "render", "ignore", "kinds", "policy",
 ];
 const CLUSTER_KEYS: [&str; 4] = ["file", "nodes", "zones", "paths"];
 const IGNORE_KEYS: [&str; 4] = ["rule", "workload", "paths", "reason"];
@@ -36,6 +38,7 @@ pub struct Config {
     pub rules: Vec<(Located<Text>, Option<Severity>)>,
     pub clusters: Vec<ClusterUse>,
     pub helm: Vec<HelmUse>,
+    pub render: Vec<RenderUse>,
     pub ignores: Vec<Ignore>,
     pub kinds: Kinds,
     pub policies: Vec<Policy>,
@@ -82,6 +85,7 @@ impl Config {
                 .collect::<Result<_, Error>>()?,
             clusters: strict::each(root, "clusters", |node| cluster(node, folder))?,
             helm: strict::each(root, "helm", |node| HelmUse::read(node, folder))?,
+            render: strict::each(root, "render", |node| RenderUse::read(node, folder))?,
             ignores: strict::each(root, "ignore", |node| ignore(node, folder))?,
             kinds: Kinds(strict::each(root, "kinds", kind)?),
             policies: strict::each(root, "policy", |node| Policy::read(node, folder))?,

@@ -6,7 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::deployment::{self, Deployment};
-use super::{Fatal, Project};
+use super::{Fatal, Project, fetched};
 use crate::filter::{self, Raised, Suppressor};
 use crate::finding::{Finding, Report, Skipped, Summary, UNREADABLE, Undecided};
 use crate::model::Controller;
@@ -35,6 +35,7 @@ pub fn lint(project: &Project) -> Result<Report, Fatal> {
         skipped: [gathered.skipped.clone(), gathered.gaps(&project.workspace)].concat(),
         units: gathered.units(&project.workspace),
         values_only: gathered.values_only(),
+        invocation: project.options.invocation(),
         ..Summary::default()
     };
     summary
@@ -117,7 +118,7 @@ fn raised_in(source: &Source, mut finding: Finding, annotations: Vec<Span>) -> R
     Raised {
         finding,
         annotations,
-        source: Some(&source.anchor),
+        source: Some(source),
     }
 }
 
@@ -181,9 +182,15 @@ fn sift(
     summary: &mut Summary,
 ) -> Vec<Finding> {
     let (request, mut templates) = (project.request(), Templates::default());
-    raised
-        .iter_mut()
-        .for_each(|one| templates.relocate(&project.workspace, &mut one.finding));
+    raised.retain(|one| !fetched::is_not_the_users(request.fetcher, &one.finding));
+    for one in &mut raised {
+        templates.relocate(&project.workspace, &mut one.finding);
+        if let Some(source) = one.source {
+            fetched::relocate(request.fetcher, source, &mut one.finding);
+            // The line that asks for the download may come from a template itself.
+            templates.relocate(&project.workspace, &mut one.finding);
+        }
+    }
     let is_wanted = |finding: &Finding| {
         let is_excluded = |path: &Path| {
             request.is_excluded(path) && !project.workspace.paths.iter().any(|named| named == path)

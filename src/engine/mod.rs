@@ -1,6 +1,7 @@
 //! The pipeline, over files from disk, from memory or from a git commit.
 
 mod deployment;
+mod fetched;
 mod lint;
 mod options;
 mod place;

@@ -1,8 +1,11 @@
 //! What a run is asked to do, and why it may be unable to.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use crate::sources::HelmMode;
+use crate::fetch::Fetcher;
+use crate::sources::{Commands, HelmMode};
+use crate::text::phrase::shell_word;
 use crate::yaml::Error;
 
 /// What the command line says. Paths are as given.
@@ -19,6 +22,20 @@ pub struct Options {
     pub excludes: Vec<String>,
     pub helm: HelmMode,
     pub helm_values: Vec<PathBuf>,
+    pub fetcher: Arc<Fetcher>,
+    pub commands: Commands,
+}
+
+impl Options {
+    /// A command with the same paths, mirrors and hosts.
+    pub fn invocation(&self) -> String {
+        let mut words = vec!["afflint".to_owned()];
+        words.extend(self.paths.iter().map(|path| path.display().to_string()));
+        words.extend(self.standard_input.as_ref().map(|_| "-".to_owned()));
+        words.extend(self.fetcher.access.arguments());
+        let quoted: Vec<String> = words.iter().map(|word| shell_word(word)).collect();
+        quoted.join(" ")
+    }
 }
 
 /// Why afflint cannot do its job.

@@ -8,11 +8,11 @@ use super::{Fatal, Options};
 use crate::cluster::{Cluster, Version};
 use crate::config::{self, ClusterSpec, Config, Globs};
 use crate::files::{Files, Workspace, repository_of};
-use crate::limits;
 use crate::rules::Rule;
 use crate::sources::{self, Clusters, Gathered, Request};
 use crate::text::{File, Located, phrase};
 use crate::yaml::Error;
+use crate::{fetch, limits};
 
 pub struct Target {
     pub cluster: Cluster,
@@ -37,6 +37,7 @@ impl Project {
             Rule::named(name)?;
         }
         let mut workspace = Workspace::new(files, cwd, &options.paths)?;
+        workspace.downloads = fetch::folder();
         let config_file = match &options.config {
             Some(given) => Some(workspace.locate(given)?),
             None => find_config(&workspace)?,
@@ -71,6 +72,8 @@ impl Project {
             excludes: &self.excludes,
             helm: self.options.helm,
             helm_values: &self.helm_values,
+            fetcher: &self.options.fetcher,
+            commands: &self.options.commands,
         }
     }
 
@@ -143,12 +146,8 @@ impl Project {
                 }
             });
         }
-        for file in self
-            .config
-            .helm
-            .iter()
-            .filter_map(|entry| entry.cluster.as_ref())
-        {
+        let of_charts = self.config.helm.iter().flat_map(|entry| &entry.cluster);
+        for file in of_charts.chain(self.config.render.iter().flat_map(|entry| &entry.cluster)) {
             if !targets
                 .iter()
                 .any(|target| target.file.as_ref() == Some(&file.value))
@@ -241,7 +240,11 @@ fn read_config(workspace: &mut Workspace, file: &Path) -> Result<Config, Fatal> 
             .chain(&mut entry.cluster)
             .chain([&mut entry.chart])
     });
-    for Located { value, span } in of_clusters.chain(of_charts) {
+    let of_commands = config
+        .render
+        .iter_mut()
+        .flat_map(|entry| entry.cluster.iter_mut().chain([&mut entry.folder]));
+    for Located { value, span } in of_clusters.chain(of_charts).chain(of_commands) {
         *value = workspace.resolve(value).map_err(|problem| {
             Error::new(span, format!("this path {problem}"))
                 .help("paths are relative to the configuration file")

@@ -10,8 +10,9 @@ use super::options::{Fatal, Options};
 use super::project::Project;
 use crate::files::{Edited, Files, GitTree, repository_of};
 use crate::finding::{Effect, Finding, Report, Severity, Status, Unit};
+use crate::sources::Commands;
 use crate::text::phrase::reason;
-use crate::{limits, program};
+use crate::{fetch, limits, program};
 
 /// The report on the merge base of `reference` and HEAD.
 /// It is empty if there is no commit yet, or if the configuration was broken then: nothing was known.
@@ -29,6 +30,18 @@ pub fn report_at(project: &Project, reference: &str) -> Result<Report, Fatal> {
     let tree = GitTree::open(git.root, &base, || git.command())
         .map_err(|error| format!("cannot read the commit for `--since`: {}", reason(&error)))?;
     let tree = Arc::new(tree);
+
+    // A command reads the disk, so it gets a copy of the commit.
+    let copy = tempfile::tempdir().map_err(|error| format!("`--since`: {}", reason(&error)))?;
+    let mut commands = Commands::Off;
+    if matches!(project.options.commands, Commands::InPlace) && !project.config.render.is_empty() {
+        fetch::export(&tree, git.root, copy.path())
+            .map_err(|problem| format!("`--since`: cannot copy the commit: {problem}"))?;
+        commands = Commands::InCopy {
+            root: git.root.to_owned(),
+            copy: copy.path().to_owned(),
+        };
+    }
 
     // A file that git does not have, such as a node list fetched just now, serves for both runs.
     let mut untracked = BTreeMap::new();
@@ -49,6 +62,7 @@ pub fn report_at(project: &Project, reference: &str) -> Result<Report, Fatal> {
             .cloned()
             .collect(),
         standard_input: None,
+        commands,
         config: project.options.config.as_ref().map(&mut then_or_now),
         cluster_files: project
             .options

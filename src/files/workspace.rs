@@ -18,6 +18,8 @@ pub struct Workspace {
     pub paths: Vec<PathBuf>,
     /// For each path its repository or, without one, its folder. Nothing outside these is read.
     pub bounds: Vec<PathBuf>,
+    /// The folder of downloads. Each folder in it is a bound of its own, for the files in that one.
+    pub downloads: Option<PathBuf>,
 }
 
 /// The root of the git repository that holds `path`.
@@ -46,6 +48,7 @@ impl Workspace {
             cwd: cwd.to_owned(),
             paths: Vec::new(),
             bounds: Vec::new(),
+            downloads: None,
         };
         for path in given {
             let real = workspace.locate(path)?;
@@ -119,6 +122,22 @@ impl Workspace {
         Ok(())
     }
 
+    /// The folder of the download that holds `path`.
+    pub fn download_of<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        let downloads = self.downloads.as_deref()?;
+        below(downloads, path)?;
+        path.ancestors()
+            .find(|above| above.parent() == Some(downloads))
+    }
+
+    /// Whether a file at `from` may refer to `real`.
+    pub fn may_reach(&self, from: &Path, real: &Path) -> bool {
+        match self.download_of(from) {
+            Some(download) => real.starts_with(download),
+            None => self.contains(real) && self.download_of(real).is_none(),
+        }
+    }
+
     pub fn contains(&self, real: &Path) -> bool {
         self.bounds.iter().any(|bound| below(bound, real).is_some())
     }
@@ -127,7 +146,10 @@ impl Workspace {
         self.paths.iter().any(|path| below(path, real).is_some())
     }
 
-    pub fn bound_of(&self, real: &Path) -> Option<&Path> {
+    pub fn bound_of<'a>(&'a self, real: &'a Path) -> Option<&'a Path> {
+        if self.download_of(real).is_some() {
+            return repository_of(real);
+        }
         self.bounds
             .iter()
             .find(|bound| real.starts_with(bound))
@@ -156,8 +178,12 @@ impl Workspace {
 
     /// A path that a linted file names.
     pub fn resolve(&self, path: &Path) -> Result<PathBuf, &'static str> {
+        self.resolve_for(path, path)
+    }
+
+    fn resolve_for(&self, from: &Path, path: &Path) -> Result<PathBuf, &'static str> {
         let real = self.files.real_path(path).map_err(|_| "is missing")?;
-        if self.contains(&real) {
+        if self.may_reach(from, &real) {
             Ok(real)
         } else {
             Err("is outside the repository")
@@ -177,18 +203,21 @@ impl Workspace {
                 Component::CurDir => {}
                 Component::ParentDir => _ = path.pop(),
                 Component::Normal(name) if is_no_link(&path.join(name)) => path.push(name),
-                _ => return self.resolve(&folder.join(relative)),
+                _ => return self.resolve_for(folder, &folder.join(relative)),
             }
         }
-        if self.contains(&path) {
+        if self.may_reach(folder, &path) {
             Ok(path)
         } else {
-            self.resolve(&path)
+            self.resolve_for(folder, &path)
         }
     }
 
-    /// Relative to the working directory, with `/`.
+    /// Relative to the working directory, with `/`. The path of a download starts with its address.
     pub fn show(&self, path: &Path) -> String {
+        if let Some(download) = self.download_of(path) {
+            return relative_path(download, path);
+        }
         match below(&self.cwd, path) {
             Some(rest) if cfg!(unix) && !rest.is_empty() => {
                 String::from_utf8_lossy(rest).into_owned()

@@ -9,7 +9,7 @@ use crate::config::{Ignore, Pattern};
 use crate::finding::{Effect, Finding, Severity};
 use crate::model::Workload;
 use crate::rules::{INVALID_IGNORE, Rule, UNUSED_IGNORE};
-use crate::sources::Gathered;
+use crate::sources::{Gathered, Source};
 use crate::text::{Located, Span, Text, phrase};
 use crate::yaml::Node;
 
@@ -20,7 +20,7 @@ pub struct Raised<'a> {
     pub finding: Finding,
     /// The places of its workload's ignore annotations.
     pub annotations: Vec<Span>,
-    pub source: Option<&'a Path>,
+    pub source: Option<&'a Source>,
 }
 
 /// One rule in one comment or annotation.
@@ -135,7 +135,7 @@ impl<'a> Suppressor<'a> {
         for (_, is_used) in self
             .ignores
             .iter_mut()
-            .filter(|(ignore, _)| applies(ignore, finding, *source))
+            .filter(|(ignore, _)| applies(ignore, finding, source.map(|source| &*source.anchor)))
         {
             (*is_used, is_suppressed) = (true, true);
         }

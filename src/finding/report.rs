@@ -50,6 +50,8 @@ pub struct Summary {
     pub need_cluster: usize,
     /// Releases of remote charts, of which only the values were checked.
     pub values_only: usize,
+    /// The start of a command that repeats the run, for advice to add flags to.
+    pub invocation: String,
     pub suppressed: usize,
     /// Findings that the baseline or the `--since` commit already has.
     pub known: usize,

@@ -58,6 +58,8 @@ pub struct Remedy {
     pub need: Need,
     /// A command where there is one, and otherwise an instruction.
     pub action: String,
+    /// Set if the action is to allow this host.
+    pub host: Option<String>,
 }
 
 /// One thing that gets deployed, such as an Application or a folder of plain files.

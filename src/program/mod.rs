@@ -4,4 +4,4 @@ mod progress;
 mod run;
 
 pub use progress::Progress;
-pub use run::{Failure, command, find, run};
+pub use run::{Failure, Stopped, command, find, finish, run, time_limit};

@@ -1,9 +1,10 @@
-//! Runs the user's helm, kustomize or kubectl, within limits of time and output.
+//! Runs the user's programs within limits of time and output.
 
+use std::fmt;
 use std::fs;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::limits;
@@ -47,9 +48,49 @@ pub fn command(program: &Path, empty: &Path) -> Command {
     command
 }
 
+/// A program that ran to its end.
+pub struct Ended {
+    pub status: ExitStatus,
+    pub output: Vec<u8>,
+    /// Its standard error.
+    pub said: String,
+}
+
+/// Why a program did not.
+pub enum Stopped {
+    /// It took more than so many seconds.
+    Time(u64),
+    Output,
+    System(std::io::Error),
+}
+
+impl fmt::Display for Stopped {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Stopped::Time(seconds) => write!(
+                out,
+                "it passed the limit of {}",
+                phrase::count(*seconds, "second")
+            ),
+            Stopped::Output => write!(
+                out,
+                "it passed the limit of {} MB of output",
+                limits::FILE_BYTES >> 20
+            ),
+            Stopped::System(error) => out.write_str(&reason(error)),
+        }
+    }
+}
+
+/// The seconds that a program may take.
+pub fn time_limit(usual: u64) -> u64 {
+    let given = std::env::var("AFFLINT_TOOL_TIMEOUT").ok();
+    given.and_then(|text| text.parse().ok()).unwrap_or(usual)
+}
+
 /// Output goes to unnamed files, so that no pipe can block and a child's own children cannot hold the run up.
-pub fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
-    let broken = |error: std::io::Error| Failure::Broken(reason(&error));
+pub fn finish(command: &mut Command, usual_seconds: u64) -> Result<Ended, Stopped> {
+    let broken = Stopped::System;
     let (mut output, mut errors) = (
         tempfile::tempfile().map_err(broken)?,
         tempfile::tempfile().map_err(broken)?,
@@ -59,10 +100,7 @@ pub fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
         .stdout(output.try_clone().map_err(broken)?)
         .stderr(errors.try_clone().map_err(broken)?);
     let mut child = command.spawn().map_err(broken)?;
-    let seconds = std::env::var("AFFLINT_TOOL_TIMEOUT")
-        .ok()
-        .and_then(|text| text.parse().ok())
-        .unwrap_or(limits::TOOL_SECONDS);
+    let seconds = time_limit(usual_seconds);
     let (start, mut pause) = (Instant::now(), Duration::from_micros(500));
     let status = loop {
         let is_too_much = [&output, &errors].iter().any(|file| {
@@ -76,20 +114,33 @@ pub fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
             }
             _ => {
                 _ = (child.kill(), child.wait());
-                let limit = if is_too_much {
-                    format!("{} MB of output", limits::FILE_BYTES >> 20)
+                return Err(if is_too_much {
+                    Stopped::Output
                 } else {
-                    phrase::count(seconds, "second")
-                };
-                return Err(Failure::Broken(format!("it passed the limit of {limit}")));
+                    Stopped::Time(seconds)
+                });
             }
         }
         pause = (pause * 2).min(Duration::from_millis(4));
     };
+    Ok(Ended {
+        status,
+        output: contents(&mut output).map_err(broken)?,
+        said: String::from_utf8_lossy(&contents(&mut errors).map_err(broken)?).into_owned(),
+    })
+}
+
+/// What helm, kustomize or kubectl prints.
+pub fn run(command: &mut Command) -> Result<Vec<u8>, Failure> {
+    let Ended {
+        status,
+        output,
+        said,
+    } = finish(command, limits::TOOL_SECONDS)
+        .map_err(|stopped| Failure::Broken(stopped.to_string()))?;
     if status.success() {
-        return contents(&mut output).map_err(broken);
+        return Ok(output);
     }
-    let said = String::from_utf8_lossy(&contents(&mut errors).map_err(broken)?).into_owned();
     // These programs refuse with exit code 1 and a line that says so. Anything else is a crash.
     let error_at = said.find("Error:").or(said.find("error:"));
     let from_error = error_at.map_or("", |at| &said[at + "Error:".len()..]);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::finding::{Need, Report, Safety, Severity, Status, Unit};
+use crate::finding::{Need, Report, Safety, Severity, Status, Summary, Unit};
 use crate::text::phrase::{self, count};
 
 /// Without `--verbose`, so many lines name what was not seen, and so many names stand in each.
@@ -13,6 +13,7 @@ const MAX_NAMES: usize = 3;
 pub fn summary(report: &Report, is_verbose: bool) -> Vec<String> {
     let summary = &report.summary;
     let mut lines = not_seen(report, is_verbose);
+    lines.extend(to_fetch(summary));
     let undecided = summary.undecided.iter().map(|one| {
         (
             ("not fully judged", one.reason.to_owned()),
@@ -59,6 +60,50 @@ pub fn summary(report: &Report, is_verbose: bool) -> Vec<String> {
         format!("{coverage}; {}", totals.join(", "))
     });
     lines
+}
+
+/// The hosts that would unlock units, each with their number, the most first.
+fn hosts<'a>(units: impl Iterator<Item = &'a Unit>) -> Vec<(&'a str, usize)> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for unit in units {
+        let own: BTreeSet<&str> = unit
+            .remedies
+            .iter()
+            .filter_map(|remedy| remedy.host.as_deref())
+            .collect();
+        for host in own {
+            *counts.entry(host).or_default() += 1;
+        }
+    }
+    let mut hosts: Vec<(&str, usize)> = counts.into_iter().collect();
+    hosts.sort_by_key(|&(_, units)| std::cmp::Reverse(units));
+    hosts
+}
+
+fn fetch_flags(hosts: &[(&str, usize)]) -> String {
+    let flags: Vec<String> = hosts
+        .iter()
+        .map(|(host, _)| format!("--fetch {}", phrase::shell_word(host)))
+        .collect();
+    flags.join(" ")
+}
+
+/// What `--fetch` would unlock, and the command for it.
+fn to_fetch(summary: &Summary) -> Vec<String> {
+    let hosts = hosts(summary.units.iter());
+    if hosts.is_empty() {
+        return Vec::new();
+    }
+    let gains = hosts
+        .iter()
+        .map(|(host, units)| format!("{} from {host}", count(*units, "unit")));
+    vec![
+        format!(
+            "`--fetch` would unlock {}:",
+            phrase::list(gains.collect::<Vec<String>>(), "and")
+        ),
+        format!("  {} {}", summary.invocation, fetch_flags(&hosts)),
+    ]
 }
 
 /// `judged 66 of 68 deployed units (289 workloads); 2 need their charts: …`
@@ -115,9 +160,14 @@ fn needs(need: Need, units: &[&Unit]) -> String {
         .flat_map(|unit| &unit.remedies)
         .filter(|remedy| remedy.need == need);
     let actions: BTreeSet<&str> = remedies.map(|remedy| remedy.action.as_str()).collect();
+    let hosts = hosts(units.iter().copied());
     let action = match actions.first() {
-        Some(only) if actions.len() == 1 && (need != Need::Other || units.len() == 1) => only,
-        _ => "see `--list`",
+        _ if hosts.len() > MAX_NAMES => format!("--fetch for {} hosts", hosts.len()),
+        _ if !hosts.is_empty() => fetch_flags(&hosts),
+        Some(only) if actions.len() == 1 && (need != Need::Other || units.len() == 1) => {
+            (*only).to_owned()
+        }
+        _ => "see `--list`".to_owned(),
     };
     format!(
         "{} {}: {action}",
@@ -128,7 +178,21 @@ fn needs(need: Need, units: &[&Unit]) -> String {
 
 fn not_seen(report: &Report, is_verbose: bool) -> Vec<String> {
     let mut items = Vec::new();
-    for unit in &report.summary.units {
+    // The lines on `--fetch` stand for the units that lack nothing else.
+    let lacks_only_hosts = |unit: &Unit| {
+        unit.reasons.len()
+            == unit
+                .remedies
+                .iter()
+                .filter(|remedy| remedy.host.is_some())
+                .count()
+    };
+    for unit in report
+        .summary
+        .units
+        .iter()
+        .filter(|unit| is_verbose || !lacks_only_hosts(unit))
+    {
         let verb = if unit.status == Status::Partly {
             "partly judged"
         } else {

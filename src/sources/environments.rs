@@ -98,6 +98,7 @@ fn starts(worklist: &Worklist) -> BTreeMap<UnitId, Start> {
             Recipe::Chart(chart) if chart.environment().is_some() => {
                 chart.environment().map(Start::Named)
             }
+            Recipe::Command(entry) => Some(Start::Named(entry.name.clone())),
             Recipe::File(file) if is_deployed => Some(Start::Folder(folder_of(file).to_owned())),
             _ => is_deployed.then_some(Start::Root(root)),
         };

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::file_names::{folder_of, name_of};
 use super::manifest::Object;
 use super::output::{Gap, Output};
+use crate::config::RenderUse;
 use crate::files::Paths;
 use crate::finding::Need;
 use crate::yaml::Node;
@@ -37,6 +38,14 @@ pub struct Project {
     pub folder: PathBuf,
     /// The file by which it was recognised.
     pub file: PathBuf,
+}
+
+impl Project {
+    /// Whether the command runs in its folder, or names its tool and runs above that.
+    pub fn is_rendered_by(&self, entry: &RenderUse) -> bool {
+        let names_tool = entry.program.ends_with(&self.tool.name.to_lowercase());
+        self.folder == *entry.folder || names_tool && self.folder.starts_with(&*entry.folder)
+    }
 }
 
 fn tool_of(path: &Path) -> Option<&'static Tool> {
@@ -82,7 +91,10 @@ pub fn projects(files: &Paths) -> Vec<Project> {
 pub fn expand(project: &Project) -> Output {
     let Tool { name, command, .. } = project.tool;
     let gap = Gap::new(format!("a {name} project, which afflint does not render"));
-    let mut output = Output::of_gap(gap.remedy(Need::Rendering, format!("{command} | afflint -")));
+    let mut output = Output::of_gap(gap.remedy(
+        Need::Rendering,
+        format!("{command} | afflint -, or give that under `render` in .afflint.yaml"),
+    ));
     output.trail.push(project.file.clone());
     output
 }

@@ -10,7 +10,7 @@ use super::file_names::{
 };
 use super::helm::{MADE_UP_NAME, Origin};
 use super::manifest::Object;
-use super::recipe::{Recipe, Tool};
+use super::recipe::{Declaration, Recipe, Tool};
 use super::renderers::Renderers;
 use super::request::Request;
 use super::source::{Environment, Gathered, Source, SourceKind};
@@ -20,7 +20,7 @@ use super::{environments, foreign, roots};
 use crate::files::{Walk, repository_of};
 use crate::finding::Skipped;
 use crate::model::{Contents, Form};
-use crate::text::{File, Text};
+use crate::text::{File, Span, Text};
 use crate::yaml::Node;
 
 /// A unit as its tool renders it, before any of it is modelled.
@@ -76,6 +76,7 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
     let renderers = &Renderers::new(store)?;
     let walk = walk(store);
     let (mut worklist, mut skipped) = roots::expand_all(renderers, &walk.files);
+    request.fetcher.end_progress();
     skipped.extend(
         walk.testdata
             .iter()
@@ -201,6 +202,7 @@ fn describe(worklist: &Worklist, id: UnitId, environment: Option<Arc<Environment
         has_made_up_name: output.has_made_up_name || is_named_after_parent,
         may_have_unseen_overlays: false,
         declares_units: !unit.children.is_empty(),
+        requests: requests(worklist, id),
         gaps: output.gaps.clone(),
         errors: output.errors.clone(),
         contents: Contents {
@@ -211,6 +213,24 @@ fn describe(worklist: &Worklist, id: UnitId, environment: Option<Arc<Environment
         },
         trail,
     }
+}
+
+/// The lines that lead to the downloads of a unit: its own first, and then those of the units above it.
+fn requests(worklist: &Worklist, id: UnitId) -> Vec<(String, Span)> {
+    let mut all = Vec::new();
+    for unit in worklist.ancestors(id).map(|id| &worklist[id]) {
+        all.extend_from_slice(&unit.output.requests);
+        if let Some(Declaration { node, .. }) = unit.recipe.declaration() {
+            all.push((
+                String::new(),
+                node.at(&["metadata", "name"])
+                    .unwrap_or(node)
+                    .span
+                    .first_line(),
+            ));
+        }
+    }
+    all
 }
 
 /// Models the objects. Also returns those that are only a piece of a workload.

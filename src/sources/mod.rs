@@ -25,10 +25,12 @@ mod go_template;
 mod helm;
 mod kustomize;
 mod plain;
+mod remote;
 mod renderers;
 
 // What runs them, and puts their results in order.
 
+mod command;
 mod environments;
 mod gather;
 mod inventory;
@@ -40,5 +42,5 @@ mod worklist;
 
 pub use gather::{Rendered, gather, render};
 pub use helm::{MADE_UP_NAME, Templates};
-pub use request::{Clusters, HelmMode, Request};
+pub use request::{Clusters, Commands, HelmMode, Request};
 pub use source::{Gathered, Source};

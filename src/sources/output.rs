@@ -51,6 +51,7 @@ impl Gap {
             remedy: Some(Remedy {
                 need,
                 action: action.into(),
+                host: None,
             }),
             ..self
         }
@@ -81,6 +82,8 @@ pub struct Output {
     pub has_made_up_name: bool,
     /// Set if its clusters differ in their version and its chart may care. It was rendered for the first.
     pub versions: Vec<Version>,
+    /// The lines that ask for a download, each after the title of that.
+    pub requests: Vec<(String, Span)>,
 }
 
 impl Output {
@@ -137,6 +140,7 @@ impl Output {
         self.used.extend(other.used.iter());
         self.trail.extend(other.trail);
         self.values.extend(other.values);
+        self.requests.extend(other.requests);
         self.repository = self.repository.take().or(other.repository);
         self.is_excluded &= other.is_excluded;
         self.has_made_up_name |= other.has_made_up_name;

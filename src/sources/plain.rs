@@ -1,6 +1,7 @@
 //! Files that are applied as they are written, and standard input.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::file_names::{has_extension, is_values_name};
 use super::helm;
@@ -76,19 +77,25 @@ pub fn standard_input(store: &Store, bytes: &[u8]) -> Output {
             bytes.to_vec(),
             Origin::StandardInput,
         );
-        for part in
-            helm::split_by_source(store, &file, &|source| helm::find_template(store, source))
-        {
-            store.note_comments(&anchor.join(&part.path), &part);
-            output.add(
-                &Manifest::read(&part, &store.request.config.kinds, true),
-                STANDARD_INPUT,
-            );
-        }
-        if output.objects.iter().any(Object::is_declaration) {
-            output.objects.extend(manifest::settings(&file));
-        }
+        output = stream(store, &file, &|source| helm::find_template(store, source));
     }
     output.trail.push(anchor);
+    output
+}
+
+/// What a program has printed. `find` gives the template that a `# Source:` comment names.
+pub fn stream(store: &Store, file: &Arc<File>, find: &dyn Fn(&str) -> Option<PathBuf>) -> Output {
+    let mut output = Output::default();
+    let anchor = store.workspace.cwd.join(&file.path);
+    for part in helm::split_by_source(store, file, find) {
+        store.note_comments(&anchor.join(&part.path), &part);
+        output.add(
+            &Manifest::read(&part, &store.request.config.kinds, true),
+            &file.path,
+        );
+    }
+    if output.objects.iter().any(Object::is_declaration) {
+        output.objects.extend(manifest::settings(file));
+    }
     output
 }

@@ -10,7 +10,8 @@ use super::output::{Gap, Output};
 use super::renderers::Renderers;
 use super::scope::Scope;
 use super::store::Store;
-use super::{argo, flux, plain, unknown};
+use super::{argo, command, flux, plain, unknown};
+use crate::config::RenderUse;
 use crate::model::{self, Fault, object_id};
 use crate::text::Text;
 use crate::yaml::Node;
@@ -24,6 +25,7 @@ pub enum Recipe<'a> {
     Kustomization(PathBuf),
     Chart(RootRelease<'a>),
     Foreign(Project),
+    Command(&'a RenderUse),
     /// An object in the output of another unit.
     Declared(Declaration),
 }
@@ -53,7 +55,8 @@ impl Recipe<'_> {
             Recipe::File(path) => plain::file(store, path),
             Recipe::StandardInput(bytes) => plain::standard_input(store, bytes),
             Recipe::Kustomization(file) => renderers.kustomize.expand(file),
-            Recipe::Chart(root) => renderers.helm.expand_root(scope, root),
+            Recipe::Chart(root) => renderers.helm.expand_root(scope.site(), root),
+            Recipe::Command(entry) => command::expand(store, entry),
             Recipe::Foreign(project) => foreign::expand(project),
             Recipe::Declared(declaration) => declaration.expand(renderers, scope),
         }
@@ -68,6 +71,7 @@ impl Recipe<'_> {
             Recipe::Foreign(project) => {
                 format!("{}/{}", project.tool.name, store.show(&project.folder))
             }
+            Recipe::Command(entry) => format!("Render/{}", entry.name),
             Recipe::Declared(declaration) => declaration.name(),
         };
         name.into()
@@ -79,7 +83,7 @@ impl Recipe<'_> {
             Recipe::File(file) | Recipe::Kustomization(file) => Some(file.clone()),
             Recipe::Chart(root) => Some(root.chart.join(CHART_FILE)),
             Recipe::Foreign(project) => Some(project.file.clone()),
-            Recipe::StandardInput(_) | Recipe::Declared(_) => None,
+            Recipe::StandardInput(_) | Recipe::Command(_) | Recipe::Declared(_) => None,
         }
     }
 
@@ -97,10 +101,12 @@ impl Recipe<'_> {
 
     /// The cluster file that the configuration names for it.
     pub fn cluster_file(&self) -> Option<&Path> {
-        let Recipe::Chart(root) = self else {
-            return None;
+        let named = match self {
+            Recipe::Chart(root) => &root.entry?.cluster,
+            Recipe::Command(entry) => &entry.cluster,
+            _ => return None,
         };
-        Some(&root.entry?.cluster.as_ref()?.value)
+        Some(&named.as_ref()?.value)
     }
 }
 

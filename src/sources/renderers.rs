@@ -1,5 +1,7 @@
 //! The expanders that Flux and Argo CD render through, and what they share.
 
+use std::sync::Arc;
+
 use super::helm::Helm;
 use super::kustomize::Kustomize;
 use super::repository::Repositories;
@@ -8,7 +10,7 @@ use crate::files::IgnoreRules;
 
 pub struct Renderers<'a> {
     pub store: &'a Store<'a>,
-    pub helm: Helm<'a>,
+    pub helm: Arc<Helm<'a>>,
     pub kustomize: Kustomize<'a>,
     pub repositories: Repositories,
     /// What Flux's sources leave out, by their root and their own patterns.
@@ -17,10 +19,11 @@ pub struct Renderers<'a> {
 
 impl<'a> Renderers<'a> {
     pub fn new(store: &'a Store<'a>) -> Result<Renderers<'a>, String> {
+        let helm = Arc::new(Helm::new(store)?);
         Ok(Renderers {
             store,
-            helm: Helm::new(store)?,
-            kustomize: Kustomize::new(store),
+            kustomize: Kustomize::new(store, helm.clone()),
+            helm,
             repositories: Repositories::default(),
             source_ignores: Memo::default(),
         })

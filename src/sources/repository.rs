@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::output::{Gap, Output};
+use super::remote;
 use super::scope::Scope;
 use super::store::{Memo, Store};
 use super::unknown;
+use crate::fetch::{Fetched, Wanted};
 use crate::files::{Disk, Files, repository_of};
 use crate::finding::Need;
 use crate::limits;
@@ -50,6 +52,13 @@ impl Checkout {
         }
     }
 
+    pub fn of_fetched(fetched: &Fetched) -> Checkout {
+        Checkout {
+            doubt: remote::doubt(fetched),
+            ..Checkout::of(&fetched.folder)
+        }
+    }
+
     /// A path from its root. `span` is where that is written.
     pub fn resolve(&self, store: &Store, path: &str, span: &Span) -> Result<PathBuf, Gap> {
         self.resolve_from(store, &self.root, path, span)
@@ -78,7 +87,7 @@ impl Checkout {
             Err(_) if is_placeholder(path) => {
                 Err(Gap::new(format!("the path `{shown}` is not known in full")))
             }
-            Err(_) if self.doubt.is_some() => Err(Gap::new(format!(
+            Err(_) if self.doubt.is_some() && self.name.is_some() => Err(Gap::new(format!(
                 "{shown} is not in this repository, and another may be meant"
             ))),
             Err(problem) => Err(Gap::broken(span, format!("{shown} {problem}"))),
@@ -120,14 +129,15 @@ impl Repositories {
         has_path: &dyn Fn(&Path) -> bool,
     ) -> Result<Checkout, Gap> {
         let url = reference.url.filter(|url| !is_placeholder(url));
-        let mut roots = scope
-            .trail
-            .last()
-            .map_or(Vec::new(), |from| possible_roots(store, from));
+        let fetch = || fetch_repository(store, url, reference.revision);
+        let is_fetched = |file: &&PathBuf| store.workspace.download_of(file).is_some();
+        let is_asked_from_afar = scope.trail.last().as_ref().is_some_and(is_fetched);
+        let own_file = scope.trail.iter().rfind(|file| !is_fetched(file));
+        let mut roots = own_file.map_or(Vec::new(), |from| possible_roots(store, from));
         let with_path = roots.iter().find(|root| has_path(root)).cloned();
         roots.truncate(1);
         let Some(root) = with_path.clone().or(roots.pop()) else {
-            return Err(elsewhere(url));
+            return fetch();
         };
         let identity = self.0.get(&root, || Identity::read(&root));
         let mut checkout = Checkout::of(&root);
@@ -136,15 +146,18 @@ impl Repositories {
             (Some(wanted), known) if identity.remotes.contains(wanted) || known == Some(wanted) => {
             }
             (None, _) if reference.is_known_to_be_own => {}
-            _ if with_path.is_none() => return Err(elsewhere(url)),
+            _ if with_path.is_none() || is_asked_from_afar => return fetch(),
             // The chain came here under another name.
-            (Some(wanted), Some(known)) if wanted.name != known.name => return Err(elsewhere(url)),
-            (Some(_), _) if identity.is_named_in_manifests(store) => return Err(elsewhere(url)),
+            (Some(wanted), Some(known)) if wanted.name != known.name => return fetch(),
+            (Some(_), _) if identity.is_named_in_manifests(store) => return fetch(),
             // A fork keeps the name, so only another name is in doubt.
             (Some(wanted), _)
                 if !identity.remotes.is_empty()
                     && identity.remotes.iter().all(|own| own.name != wanted.name) =>
             {
+                if let Ok(fetched) = fetch() {
+                    return Ok(fetched);
+                }
                 let shown = phrase::clip(&format!("{}/{}", wanted.owner, wanted.name));
                 checkout.doubt = Some(format!("this supposes that {shown} is this repository, though it is no remote of it").into());
             }
@@ -158,9 +171,13 @@ impl Repositories {
                 "it deploys the revision `{}`, and was judged on the work tree",
                 phrase::clip(revision)
             );
-            checkout
-                .gaps
-                .push(Gap::new(reason).remedy(Need::Other, "lint that revision too"));
+            match fetch() {
+                Ok(fetched) => return Ok(fetched),
+                Err(miss) => checkout.gaps.push(Gap {
+                    remedy: miss.remedy,
+                    ..Gap::new(reason)
+                }),
+            }
         }
         Ok(checkout)
     }
@@ -174,6 +191,22 @@ pub fn has_path(store: &Store, root: &Path, path: &str) -> bool {
             .workspace
             .resolve_from(root, path.trim_start_matches('/'))
             .is_ok()
+}
+
+fn fetch_repository(
+    store: &Store,
+    url: Option<&str>,
+    revision: Option<&str>,
+) -> Result<Checkout, Gap> {
+    let wanted = Wanted::Git {
+        url: url.ok_or_else(|| elsewhere(None))?,
+        revision: revision.unwrap_or(""),
+    };
+    Ok(Checkout::of_fetched(&remote::fetch(
+        store,
+        "another repository that it uses",
+        wanted,
+    )?))
 }
 
 pub fn elsewhere(url: Option<&str>) -> Gap {

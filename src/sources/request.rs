@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cluster::Version;
 use crate::config::{Config, Globs};
+use crate::fetch::Fetcher;
 use crate::files::Workspace;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,6 +13,19 @@ pub enum HelmMode {
     Auto,
     Off,
     Require,
+}
+
+/// Whether and where the commands under `render` are run.
+#[derive(Clone, Default)]
+pub enum Commands {
+    #[default]
+    Off,
+    InPlace,
+    /// In a copy of the repository at `root`, which has the files of another commit.
+    InCopy {
+        root: PathBuf,
+        copy: PathBuf,
+    },
 }
 
 /// Tells which clusters a unit is on, since a chart is rendered for its cluster's version.
@@ -29,6 +43,8 @@ pub struct Request<'a> {
     pub excludes: &'a Globs,
     pub helm: HelmMode,
     pub helm_values: &'a [PathBuf],
+    pub fetcher: &'a Fetcher,
+    pub commands: &'a Commands,
 }
 
 impl Request<'_> {

@@ -18,6 +18,7 @@ use super::renderers::Renderers;
 use super::request::HelmMode;
 use super::worklist::{Unit, UnitId, Worklist};
 use super::{foreign, outside, plain};
+use crate::config::RenderUse;
 use crate::files::Paths;
 use crate::finding::Skipped;
 use crate::model::Form;
@@ -173,7 +174,25 @@ fn candidates<'a>(
             plain::standard_input(store, bytes),
         ));
     }
+    let commands = &store.request.config.render;
+    let is_in_run = |entry: &&RenderUse| {
+        store.workspace.is_linted(&entry.folder)
+            || store
+                .named
+                .iter()
+                .any(|path| path.starts_with(&*entry.folder))
+    };
+    for entry in commands.iter().filter(is_in_run) {
+        found.push(Candidate {
+            recipe: Recipe::Command(entry),
+            output: None,
+            turn: Turn::Declares,
+        });
+    }
     for project in foreign::projects(files) {
+        if commands.iter().any(|entry| project.is_rendered_by(entry)) {
+            continue;
+        }
         found.push(Candidate {
             recipe: Recipe::Foreign(project),
             output: None,
@@ -214,11 +233,8 @@ impl<'a> Candidate<'a> {
     /// The folders of this repository that its declarations seem to name.
     fn aims(&self, renderers: &Renderers) -> Vec<PathBuf> {
         let workspace = renderers.store.workspace;
-        let Some(root) = self
-            .recipe
-            .anchor()
-            .and_then(|file| workspace.bound_of(&file))
-        else {
+        let anchor = self.recipe.anchor();
+        let Some(root) = anchor.as_ref().and_then(|file| workspace.bound_of(file)) else {
             return Vec::new();
         };
         let mut folders = Vec::new();

@@ -20,3 +20,23 @@ pub struct Scope<'a> {
     pub repository: Option<&'a RepositoryName>,
     pub settings: Settings<'a>,
 }
+
+/// What the render of a chart needs to know of its unit.
+#[derive(Clone, Copy, Default)]
+pub struct Site<'a> {
+    pub trail: &'a [PathBuf],
+    pub cluster_file: Option<&'a Path>,
+    pub version: Option<Version>,
+    pub forwarded: Option<&'a Forwarded>,
+}
+
+impl Scope<'_> {
+    pub fn site(&self) -> Site<'_> {
+        Site {
+            trail: self.trail,
+            cluster_file: self.cluster_file,
+            version: self.version,
+            forwarded: self.forwarded,
+        }
+    }
+}

@@ -1,12 +1,13 @@
 //! The address of a git repository, a chart repository or a registry.
 
-/// An address in its parts. Credentials are left out, so any part may be shown.
-#[derive(Debug, PartialEq, Eq)]
+/// An address in its parts. All but `user` may be shown.
 pub struct Address<'a> {
     /// Empty where none is written, as in `git@host:path`.
     pub scheme: &'a str,
-    /// Without its port.
+    /// What stands before an `@`. It may hold a password.
+    pub user: &'a str,
     pub host: &'a str,
+    pub port: &'a str,
     /// Without slashes at its ends.
     pub path: &'a str,
 }
@@ -23,18 +24,47 @@ impl<'a> Address<'a> {
         let url = url.trim().split(['?', '#']).next().unwrap_or("");
         let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
         let authority = rest.split('/').next().unwrap_or("");
-        let rest = &rest[authority.rfind('@').map_or(0, |at| at + 1)..];
-        let separators: &[char] = if scheme.is_empty() {
-            &['/', ':']
-        } else {
-            &['/']
+        let (user, rest) = match authority.rfind('@') {
+            Some(at) => (&rest[..at], &rest[at + 1..]),
+            None => ("", rest),
         };
-        let (host, path) = rest.split_once(separators).unwrap_or((rest, ""));
+        let (authority, _) = rest.split_once('/').unwrap_or((rest, ""));
+        let colon = authority
+            .rfind(':')
+            .filter(|&at| !authority[at..].contains(']'));
+        let (host, port, path) = match colon {
+            // In `git@host:path`, the colon starts the path.
+            Some(at)
+                if scheme.is_empty()
+                    && (!user.is_empty() || authority[at + 1..].parse::<u16>().is_err()) =>
+            {
+                (&rest[..at], "", &rest[at + 1..])
+            }
+            Some(at) => (&rest[..at], &authority[at + 1..], &rest[authority.len()..]),
+            None => (authority, "", &rest[authority.len()..]),
+        };
         Address {
             scheme,
-            host: host.split(':').next().unwrap_or(host),
+            user,
+            host,
+            port,
             path: path.trim_matches('/'),
         }
+    }
+
+    pub fn without_credentials(&self) -> String {
+        let Address {
+            scheme,
+            host,
+            port,
+            path,
+            ..
+        } = self;
+        let [after_scheme, before_port] = [(scheme, "://"), (port, ":")]
+            .map(|(part, mark)| if part.is_empty() { "" } else { mark });
+        format!("{scheme}{after_scheme}{host}{before_port}{port}/{path}")
+            .trim_end_matches('/')
+            .to_owned()
     }
 
     pub fn repository(&self) -> RepositoryName {

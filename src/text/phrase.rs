@@ -75,3 +75,14 @@ pub fn reason(error: &std::io::Error) -> String {
         .unwrap_or_default()
         .to_lowercase()
 }
+
+/// `text` as one word of a shell command.
+pub fn shell_word(text: &str) -> String {
+    match text
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "._-/:=@+".contains(c))
+    {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}

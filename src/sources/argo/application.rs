@@ -8,14 +8,13 @@ use super::{directory, helm_options, kustomize_options};
 use crate::finding::Need;
 use crate::model::{Form, api_group, object_id};
 use crate::sources::file_names::{is_chart, kustomization_in};
-use crate::sources::helm::missing_chart;
+use crate::sources::helm::RemoteChart;
 use crate::sources::manifest::Object;
 use crate::sources::output::{Gap, Output, unknown_fields};
 use crate::sources::renderers::Renderers;
 use crate::sources::repository::Checkout;
 use crate::sources::scope::Scope;
 use crate::sources::unknown;
-use crate::text::Address;
 use crate::text::Text;
 use crate::yaml::Node;
 
@@ -130,22 +129,11 @@ fn locate(source: &Source) -> Result<(Checkout, PathBuf), Gap> {
 
 fn expand_source(source: &mut Source) -> Result<Output, Gap> {
     let (store, fields) = (source.renderers.store, &source.fields);
-    let url = fields.str_at(&["repoURL"]);
-    let in_registry = url.filter(|url| url.starts_with("oci://") && fields.get("helm").is_some());
-    if let Some(name) = fields
-        .word_at(&["chart"])
-        .map(|name| &**name)
-        .or(in_registry.map(|url| Address::parse(url).path))
-    {
-        let folder = source
-            .renderers
-            .helm
-            .stand_in(name)
-            .ok_or_else(|| missing_chart(url));
-        return Ok(helm_options::expand(
-            source,
-            folder.map(|folder| (Checkout::of(&folder), folder)),
-        ));
+    let url = fields.str_at(&["repoURL"]).unwrap_or("");
+    let is_chart_in_registry = url.starts_with("oci://")
+        && (fields.get("helm").is_some() || fields.str_at(&["path"]) == Some("."));
+    if fields.word_at(&["chart"]).is_some() || is_chart_in_registry {
+        return Ok(expand_remote_chart(source, url));
     }
     // It only lends its files to the values of another source.
     if fields.word_at(&["ref"]).is_some() && fields.word_at(&["path"]).is_none() {
@@ -177,6 +165,37 @@ fn expand_source(source: &mut Source) -> Result<Output, Gap> {
     output.used.extend(overrides);
     checkout.qualify(&mut output);
     Ok(output)
+}
+
+fn expand_remote_chart(source: &Source, url: &str) -> Output {
+    // A registry is written without a scheme. With `oci://`, the address is that of the chart itself.
+    let repository = if url.contains("://") {
+        url.to_owned()
+    } else {
+        format!("oci://{url}")
+    };
+    let name = source.fields.str_at(&["chart"]).unwrap_or("");
+    let is_in_address = url.starts_with("oci://") && url.ends_with(&format!("/{name}"));
+    let version = source
+        .fields
+        .get("targetRevision")
+        .and_then(Node::scalar_text)
+        .unwrap_or_default();
+    let checkout = source.renderers.helm.remote(RemoteChart {
+        repository: (!url.is_empty()).then_some(&repository),
+        name: if is_in_address { "" } else { name },
+        version: &version,
+    });
+    let mut output = helm_options::expand(
+        source,
+        checkout
+            .clone()
+            .map(|checkout| (checkout.clone(), checkout.root)),
+    );
+    if let Ok(checkout) = checkout {
+        checkout.qualify(&mut output);
+    }
+    output
 }
 
 /// `.argocd-source.yaml` and `.argocd-source-NAME.yaml` in its folder patch the source. Returns those that are there.

@@ -104,7 +104,7 @@ pub fn expand(source: &Source, chart: Result<Chart, Gap>) -> Output {
     let mut output = source
         .renderers
         .helm
-        .expand(source.scope, folder, release, &wrap);
+        .expand(source.scope.site(), folder, release, &wrap);
     output.lose_all(lost);
     for checkout in lenders {
         checkout.qualify(&mut output);

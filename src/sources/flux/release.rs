@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use sha2::{Digest, Sha256};
-
 use super::common::apply_common_metadata;
 use super::source::Sources;
+use crate::files::cache::sha256;
 use crate::finding::Need;
 use crate::sources::file_names::is_chart;
 use crate::sources::helm::set_flag::{self, Typing};
-use crate::sources::helm::{Release, Values, missing_chart};
+use crate::sources::helm::{Release, RemoteChart, Values};
 use crate::sources::manifest::Object;
 use crate::sources::output::{Gap, Output, unknown_fields};
 use crate::sources::read_fields::find_string;
@@ -17,7 +16,6 @@ use crate::sources::renderers::Renderers;
 use crate::sources::repository::Checkout;
 use crate::sources::scope::Scope;
 use crate::sources::unknown;
-use crate::text::Address;
 use crate::text::{Origin, Text, phrase};
 use crate::yaml::{self, Node};
 
@@ -44,7 +42,7 @@ struct Reader<'a> {
     sources: Sources<'a>,
     spec: &'a Node,
     release: Release,
-    /// Where the chart is, if that is a git source.
+    /// Where the chart is.
     checkout: Option<Checkout>,
     /// Values that could not be read.
     lost: Vec<Gap>,
@@ -84,7 +82,9 @@ pub fn expand(renderers: &Renderers, scope: &Scope, object: &Node) -> Result<Out
     }
     reader.values();
     let wrap = |values: Node| Object::of_values_in(object, &["spec", "values"], values);
-    let mut output = renderers.helm.expand(scope, chart, reader.release, &wrap);
+    let mut output = renderers
+        .helm
+        .expand(scope.site(), chart, reader.release, &wrap);
 
     post_render(renderers, spec, &mut output);
     apply_common_metadata(spec, &mut output);
@@ -111,10 +111,7 @@ fn release_name(object: &Node) -> Option<Text> {
     if name.len() <= MAX_NAME || unknown::is_in(&name) {
         return Some(name);
     }
-    let hash: String = Sha256::digest(name.as_bytes())
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
+    let hash = sha256(name.as_bytes());
     Some(
         format!(
             "{}-{}",
@@ -185,11 +182,23 @@ impl Reader<'_> {
             source.as_ref().and_then(|source| source.get("spec")),
         ) {
             (Some("HelmChart"), Some(spec)) => self.chart_of(spec),
+            (_, Some(spec)) if spec.word_at(&["url"]).is_some() => {
+                // In the order in which they override each other.
+                let version = ["digest", "semver", "tag"]
+                    .iter()
+                    .find_map(|key| spec.at(&["ref", key])?.scalar_text());
+                self.remote_chart(RemoteChart {
+                    repository: spec.str_at(&["url"]),
+                    name: "",
+                    version: version.as_deref().unwrap_or("latest"),
+                })
+            }
             // The name of the object is only a hint, for want of its address.
-            (_, spec) => match spec.and_then(|spec| spec.str_at(&["url"])) {
-                Some(url) => self.remote_chart(Address::parse(url).path, Some(url)),
-                None => self.remote_chart(reference.str_at(&["name"]).unwrap_or(""), None),
-            },
+            _ => self.remote_chart(RemoteChart {
+                repository: None,
+                name: reference.str_at(&["name"]).unwrap_or(""),
+                version: "",
+            }),
         }
     }
 
@@ -204,18 +213,24 @@ impl Reader<'_> {
             .is_none_or(|kind| kind == "HelmRepository")
         {
             let repository = reference.and_then(|reference| self.sources.object(reference));
-            let folder = self.remote_chart(
+            let version = spec
+                .get("version")
+                .and_then(Node::scalar_text)
+                .unwrap_or_default();
+            let repository = repository
+                .as_ref()
+                .and_then(|repository| repository.str_at(&["spec", "url"]));
+            let folder = self.remote_chart(RemoteChart {
+                repository,
                 name,
-                repository
-                    .as_ref()
-                    .and_then(|repository| repository.str_at(&["spec", "url"])),
-            )?;
+                version: &version,
+            })?;
             self.replace_defaults(spec, &Checkout::of(&folder))?;
             return Ok(folder);
         }
         let checkout = match self.sources.artifact(reference, name) {
             Ok(artifact) => artifact.checkout,
-            Err(gap) => return self.remote_chart(name, None).map_err(|_| gap),
+            Err(gap) => return self.sources.renderers.helm.stand_in(name).ok_or(gap),
         };
         let folder = checkout.resolve(store, name, named_at)?;
         if !is_chart(store.workspace, &folder) {
@@ -229,12 +244,9 @@ impl Reader<'_> {
         Ok(folder)
     }
 
-    fn remote_chart(&self, name: &str, url: Option<&str>) -> Result<PathBuf, Gap> {
-        self.sources
-            .renderers
-            .helm
-            .stand_in(name)
-            .ok_or_else(|| missing_chart(url))
+    fn remote_chart(&mut self, chart: RemoteChart) -> Result<PathBuf, Gap> {
+        let checkout = self.sources.renderers.helm.remote(chart)?;
+        Ok(self.checkout.insert(checkout).root.clone())
     }
 
     /// `valuesFiles` take the place of the chart's `values.yaml`. Their paths start at the root of the source.

@@ -15,6 +15,7 @@ use crate::yaml::Node;
 
 /// The name that `flux bootstrap` gives the repository that it is run on.
 const OWN_SOURCE: &str = "flux-system";
+const DEFAULT_BRANCH: &str = "master";
 /// What a source without any patterns of its own leaves out, as far as that can be YAML.
 const DEFAULT_IGNORES: &str = ".github/\n.circleci/\n.travis.yml\n.gitlab-ci.yml\nappveyor.yml\n.drone.yml\ncloudbuild.yaml\n\
                                codeship-services.yml\ncodeship-steps.yml\n.goreleaser.yml\n.sops.yaml\n.flux.yaml";
@@ -72,7 +73,8 @@ impl Sources<'_> {
             // In the order in which they override each other.
             revision: ["commit", "name", "semver", "tag", "branch"]
                 .iter()
-                .find_map(|key| text(&["ref", key])),
+                .find_map(|key| text(&["ref", key]))
+                .or(spec.map(|_| DEFAULT_BRANCH)),
             is_known_to_be_own: reference.and_then(|reference| reference.str_at(&["name"]))
                 == Some(OWN_SOURCE),
         };
@@ -145,7 +147,14 @@ impl Sources<'_> {
         let store = self.renderers.store;
         let key = format!("{}\n{own_patterns}", root.display());
         self.renderers.source_ignores.get(Path::new(&key), || {
-            let all = store.repository_files().iter();
+            let fetched = store
+                .workspace
+                .download_of(root)
+                .map(|_| store.files_below(root, &|_| false));
+            let all = fetched
+                .as_ref()
+                .unwrap_or_else(|| store.repository_files())
+                .iter();
             let mut files: Vec<&Path> = all
                 .filter(|file| name_of(file) == SOURCE_IGNORE && file.starts_with(root))
                 .collect();

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Once;
 use std::time::Duration;
 
-use crate::files::cache::{Key, folder};
+use crate::files::cache::{Key, folder, is_older};
 
 /// Entries that were written this long ago are deleted.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -52,8 +52,7 @@ pub fn write(name: &str, result: &Result<String, String>) -> Option<()> {
 
 fn prune(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let written = entry.metadata().and_then(|metadata| metadata.modified());
-        if written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LIFETIME)) {
+        if is_older(&entry, LIFETIME) {
             _ = fs::remove_file(entry.path());
         }
     }

@@ -10,13 +10,16 @@ use std::sync::{Arc, OnceLock};
 use memchr::memmem;
 use tempfile::TempDir;
 
-use super::dependency::{self, Dependency};
+use super::dependency::Dependency;
 use super::file_access::FileAccess;
+use crate::fetch::{self, Fetched, Wanted};
 use crate::files::cache::Key;
 use crate::files::{Kind, too_large};
+use crate::finding::Need;
 use crate::limits;
 use crate::sources::file_names::{CHART_FILE, folder_of, has_extension, is_chart, name_of};
 use crate::sources::output::Gap;
+use crate::sources::remote;
 use crate::sources::store::{Memo, Store};
 use crate::text::phrase;
 use crate::yaml::Node;
@@ -29,10 +32,12 @@ pub struct Chart {
     pub metadata: Node,
     /// By their paths below the folder, in order.
     files: Vec<(PathBuf, Vec<u8>)>,
-    /// The dependencies that are elsewhere in the repository.
+    /// The dependencies that are elsewhere in the repository, or in the cache.
     pub linked: Vec<(Dependency, Arc<Chart>)>,
-    /// Those that are not in it. An empty chart stands in for each.
-    pub missing: Vec<Dependency>,
+    /// Those of them that were downloaded.
+    pub fetched: Vec<(Dependency, Fetched)>,
+    /// Those that are not at hand, and why. An empty chart stands in for each.
+    pub missing: Vec<(Dependency, Gap)>,
     /// A hash of all of the above.
     pub digest: String,
     /// The same without the files that no template can read, such as the values of other environments.
@@ -66,15 +71,22 @@ impl Library {
         let load = || {
             let mut chart = Chart::read(store, folder)?;
             for dependency in chart.dependencies(store) {
-                match find(store, folder, &dependency)? {
-                    Some(found) => {
-                        let linked =
-                            self.load_below(store, &found, &[dependents, &[folder]].concat())?;
-                        chart.count(linked.bytes)?;
-                        chart.linked.push((dependency, linked));
-                    }
-                    None => chart.missing.push(dependency),
-                }
+                let found = match find(store, folder, &dependency)? {
+                    Some(local) => local,
+                    None => match fetch(store, &dependency) {
+                        Ok(fetched) => {
+                            chart.fetched.push((dependency.clone(), fetched.clone()));
+                            fetched.folder
+                        }
+                        Err(gap) => {
+                            chart.missing.push((dependency, gap));
+                            continue;
+                        }
+                    },
+                };
+                let linked = self.load_below(store, &found, &[dependents, &[folder]].concat())?;
+                chart.count(linked.bytes)?;
+                chart.linked.push((dependency, linked));
             }
             let charts = chart.with_dependencies();
             let access = FileAccess::of(charts.iter().flat_map(|chart| &chart.files));
@@ -84,6 +96,31 @@ impl Library {
         };
         (*self.0.get(folder, load)).clone()
     }
+}
+
+fn fetch(store: &Store, dependency: &Dependency) -> Result<Fetched, Gap> {
+    let Dependency {
+        repository,
+        name,
+        version,
+        ..
+    } = dependency;
+    let subject = format!("its dependency {}", phrase::clip(name));
+    // An alias, such as `@stable`, is known only to the user's helm.
+    if !repository.contains("://") {
+        return Err(
+            Gap::new(format!("{subject} is not here")).remedy(Need::Chart, "helm dependency build")
+        );
+    }
+    remote::fetch(
+        store,
+        &subject,
+        Wanted::Chart {
+            repository,
+            name,
+            version,
+        },
+    )
 }
 
 /// The folder of a `file://` dependency, or of a chart in the repository whose name and version satisfy it.
@@ -114,7 +151,7 @@ fn find(store: &Store, dependent: &Path, dependency: &Dependency) -> Result<Opti
             .and_then(Node::scalar_text)
             .unwrap_or_default();
         metadata.word_at(&["name"]) == Some(&dependency.name)
-            && dependency::satisfies(&version, &dependency.version)
+            && fetch::satisfies(&version, &dependency.version)
     };
     // A chart that wraps another often has its name.
     let is_other_chart = |file: &&Path| name_of(file) == CHART_FILE && folder_of(file) != dependent;
@@ -138,6 +175,7 @@ impl Chart {
             metadata: Node::map([], &store.nowhere(folder)),
             files: Vec::new(),
             linked: Vec::new(),
+            fetched: Vec::new(),
             missing: Vec::new(),
             digest: String::new(),
             digest_of_read_files: String::new(),
@@ -168,7 +206,8 @@ impl Chart {
                     .files
                     .real_path(&path)
                     .map_err(|_| about(&path, "the link is broken"))?;
-                if !target.starts_with(&self.folder) && !workspace.contains(&target) {
+                if !target.starts_with(&self.folder) && !workspace.may_reach(&self.folder, &target)
+                {
                     return Err(about(&path, "the link leads out of the repository"));
                 }
                 if route.iter().any(|above| above.starts_with(&target))
@@ -336,7 +375,7 @@ impl Chart {
         for (_, linked) in &self.linked {
             linked.write(&place(&linked.digest[..16]))?;
         }
-        for (index, dependency) in self.missing.iter().enumerate() {
+        for (index, (dependency, _)) in self.missing.iter().enumerate() {
             let empty = serde_json::json!({"apiVersion": "v2", "name": *dependency.name, "version": "0.0.0"});
             write(
                 place(&index.to_string()).join(CHART_FILE),

@@ -1,7 +1,6 @@
-//! A dependency of a chart, and the ranges of versions that it may ask for.
+//! A dependency of a chart.
 
-use semver::{Version, VersionReq};
-
+use crate::fetch::satisfies;
 use crate::text::{Span, Text};
 use crate::yaml::{Node, Value};
 
@@ -63,74 +62,5 @@ impl Dependency {
             });
         }
         all
-    }
-}
-
-/// Whether `version` is in `range`, which is written as helm takes it. An empty range has every version.
-pub fn satisfies(version: &str, range: &str) -> bool {
-    let Ok(version) = Version::parse(version.trim_start_matches('v')) else {
-        return version == range || range.is_empty();
-    };
-    range
-        .split("||")
-        .any(|part| requirement(part).is_some_and(|requirement| requirement.matches(&version)))
-}
-
-/// Cargo's syntax differs: it needs commas, has no `a - b`, and takes a bare version for `^version`.
-fn requirement(range: &str) -> Option<VersionReq> {
-    let range = range
-        .split_once(" - ")
-        .map_or(range.to_owned(), |(from, to)| format!(">={from} <={to}"));
-    let mut comparisons: Vec<String> = Vec::new();
-    let mut operator = String::new();
-    for word in range.split([' ', ',']) {
-        let version = word.trim_start_matches(['<', '>', '=', '~', '^', '!']);
-        operator.push_str(&word[..word.len() - version.len()]);
-        if version.is_empty() {
-            continue;
-        }
-        let written = std::mem::take(&mut operator);
-        let operator = match written.as_str() {
-            "" => "=",
-            "~>" => "~",
-            other => other,
-        };
-        if !["*", "x", "X"].contains(&version) {
-            comparisons.push(format!("{operator}{}", version.trim_start_matches('v')));
-        }
-    }
-    if comparisons.is_empty() {
-        Some(VersionReq::STAR)
-    } else {
-        VersionReq::parse(&comparisons.join(",")).ok()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::satisfies;
-
-    #[test]
-    fn ranges_read_as_in_helm() {
-        for range in [
-            "",
-            "*",
-            "1.2.3",
-            "v1.2.3",
-            "1.x.x",
-            "1.2",
-            "~1.2.0",
-            "^1.0.0",
-            ">= 1.0, < 2",
-            ">=1 <2",
-            "1 - 1.4",
-            "0.1 || 1.2.x",
-        ] {
-            assert!(satisfies("1.2.3", range), "{range}");
-        }
-        for range in ["1.2.0", "1.1", "~1.1.0", "^2", ">1.2.3", "2.x", "nonsense"] {
-            assert!(!satisfies("1.2.3", range), "{range}");
-        }
-        assert!(!satisfies("1.2.3-rc.1", "1.x") && satisfies("1.2.3-rc.1", ">=1.2.3-0"));
     }
 }

@@ -9,17 +9,20 @@ use super::release::Release;
 use super::run::Runner;
 use super::{output, trace};
 use crate::cluster::Version;
+use crate::fetch::Wanted;
 use crate::finding::Need;
 use crate::program::Progress;
 use crate::program::{self, Failure};
 use crate::sources::file_names::CHART_FILE;
 use crate::sources::manifest::{self, Manifest, Object};
 use crate::sources::output::{Gap, Output};
+use crate::sources::remote;
+use crate::sources::repository::Checkout;
 use crate::sources::request::HelmMode;
-use crate::sources::scope::Scope;
+use crate::sources::scope::Site;
 use crate::sources::store::Store;
 use crate::text::Address;
-use crate::text::{File, Origin, Span, phrase};
+use crate::text::{File, Origin, Span};
 use crate::yaml::Node;
 
 pub struct Helm<'a> {
@@ -29,19 +32,14 @@ pub struct Helm<'a> {
     library: Library,
 }
 
-/// The gap of a chart that is in the repository or registry at `url`.
-pub fn missing_chart(url: Option<&str>) -> Gap {
-    let place = url
-        .map(|url| Address::parse(url).host)
-        .filter(|host| !host.is_empty());
-    let gap = Gap::new(format!(
-        "its chart is {}",
-        place.map_or("not here".to_owned(), |host| format!("at {host}"))
-    ));
-    gap.remedy(
-        Need::Chart,
-        "give a local copy under `helm` in .afflint.yaml",
-    )
+/// A chart as a declaration names it.
+#[derive(Clone, Copy)]
+pub struct RemoteChart<'a> {
+    /// `None` if the object that has the address is not in git.
+    pub repository: Option<&'a str>,
+    /// Empty if `repository` is a registry's address of the chart itself.
+    pub name: &'a str,
+    pub version: &'a str,
 }
 
 impl<'a> Helm<'a> {
@@ -52,7 +50,7 @@ impl<'a> Helm<'a> {
             }
             (_, Some(program)) => Ok(Runner {
                 program,
-                progress: Progress::default(),
+                progress: Progress::new("rendering charts"),
             }),
             (HelmMode::Require, None) => {
                 return Err("`--helm require` was given, and helm is not installed".to_owned());
@@ -82,6 +80,35 @@ impl<'a> Helm<'a> {
             .is_ok_and(|chart| has_declarations(&chart))
     }
 
+    /// The local chart that the configuration gives for it, or else its download.
+    pub fn remote(&self, chart: RemoteChart) -> Result<Checkout, Gap> {
+        let RemoteChart {
+            repository,
+            name,
+            version,
+        } = chart;
+        let path = Address::parse(repository.unwrap_or("")).path;
+        if let Some(folder) = self.stand_in(if name.is_empty() { path } else { name }) {
+            return Ok(Checkout::of(&folder));
+        }
+        let Some(repository) = repository else {
+            return Err(Gap::new("its chart is not here").remedy(
+                Need::Chart,
+                "give a local copy under `helm` in .afflint.yaml",
+            ));
+        };
+        let fetched = remote::fetch(
+            self.store,
+            "its chart",
+            Wanted::Chart {
+                repository,
+                name,
+                version,
+            },
+        )?;
+        Ok(Checkout::of_fetched(&fetched))
+    }
+
     /// The local chart that the configuration gives for the name of a remote one.
     pub fn stand_in(&self, name: &str) -> Option<PathBuf> {
         let name = name.rsplit('/').next()?;
@@ -100,7 +127,7 @@ impl<'a> Helm<'a> {
     /// `wrap` makes an object of those values, which says whose they are.
     pub fn expand(
         &self,
-        scope: &Scope,
+        scope: Site,
         folder: Result<PathBuf, Gap>,
         mut release: Release,
         wrap: &dyn Fn(Node) -> Option<Object>,
@@ -159,7 +186,7 @@ impl<'a> Helm<'a> {
     }
 
     /// A chart that no other unit declares.
-    pub fn expand_root(&self, scope: &Scope, root: &RootRelease) -> Output {
+    pub fn expand_root(&self, scope: Site, root: &RootRelease) -> Output {
         let wrap = |values: Node| Object::of_values_file(&root.chart, values);
         let release = match root.release(self.store) {
             Ok(release) => release,
@@ -177,7 +204,7 @@ impl<'a> Helm<'a> {
 
     fn render(
         &self,
-        scope: &Scope,
+        scope: Site,
         chart: &Chart,
         release: &Release,
         output: &mut Output,
@@ -228,12 +255,25 @@ impl<'a> Helm<'a> {
         {
             output.default_namespace(namespace);
         }
+        for (dependency, fetched) in chart
+            .with_dependencies()
+            .into_iter()
+            .flat_map(|chart| &chart.fetched)
+        {
+            output
+                .requests
+                .push((fetched.title.clone(), dependency.span.clone()));
+            let is_its_own = |object: &&mut Object| matches!(&object.node.span.file.origin, Origin::Template(path) if path.starts_with(&fetched.folder));
+            for object in output.objects.iter_mut().filter(is_its_own) {
+                object.doubt = object.doubt.take().or(remote::doubt(fetched));
+            }
+        }
         output.lose_all(missing);
         Ok(())
     }
 
     /// The version of the unit's cluster. Notes in `output` if it has several that matter.
-    fn version(&self, scope: &Scope, chart: &Chart, output: &mut Output) -> Version {
+    fn version(&self, scope: Site, chart: &Chart, output: &mut Output) -> Version {
         if let Some(version) = scope.version {
             return version;
         }
@@ -309,7 +349,7 @@ impl<'a> Helm<'a> {
             chart
                 .missing
                 .iter()
-                .any(|dependency| *dependency.alias == *name)
+                .any(|(dependency, _)| *dependency.alias == *name)
         };
         values
             .entries_mut()?
@@ -340,19 +380,11 @@ fn missing_dependencies(chart: &Chart, values: &[Node]) -> Vec<Gap> {
     let own = chart
         .missing
         .iter()
-        .filter(|dependency| !dependency.is_switched_off(values));
+        .filter(|(dependency, _)| !dependency.is_switched_off(values));
     let below = chart
         .with_dependencies()
         .into_iter()
         .skip(1)
         .flat_map(|linked| &linked.missing);
-    let mut gaps = Vec::new();
-    for dependency in own.chain(below) {
-        let gap = Gap::new(format!(
-            "its dependency {} is not here",
-            phrase::clip(&dependency.name)
-        ));
-        gaps.push(gap.remedy(Need::Chart, "helm dependency build"));
-    }
-    gaps
+    own.chain(below).map(|(_, gap)| gap.clone()).collect()
 }

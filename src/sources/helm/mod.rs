@@ -14,7 +14,7 @@ mod template_line;
 mod trace;
 
 pub use discover::{Charts, Origin, RootRelease};
-pub use expand::{Helm, missing_chart};
+pub use expand::{Helm, RemoteChart};
 pub use output::{find_template, split_by_source};
 pub use release::{MADE_UP_NAME, Parameter, Release, Values};
 pub use template_line::Templates;

@@ -7,14 +7,16 @@ use super::kustomization::{Include, Kustomization, Kustomize};
 use super::patch::{Outcome, Patch};
 use super::target::Resource;
 use super::unknowns::Unknown;
-use super::{generators, labels, leftovers, names, scalars};
+use super::{charts, generators, labels, leftovers, names, scalars};
 use crate::files::IgnoreRules;
 use crate::limits;
+use crate::model::Form;
 use crate::model::builtin_api_version;
 use crate::sources::file_names::folder_of;
 use crate::sources::manifest::Object;
 use crate::sources::output::{Gap, Output};
 use crate::sources::read_fields::find_read;
+use crate::sources::remote;
 use crate::text::Span;
 use crate::yaml::{Error, Node};
 
@@ -74,9 +76,14 @@ impl<'a> Build<'a> {
         self.output.errors.extend_from_slice(&own.errors);
         self.output.gaps.extend_from_slice(&own.gaps);
         for include in &own.resources {
+            let first_new = self.resources.len();
             self.add(include);
+            self.note_download(own, include, first_new);
         }
         self.check_duplicates();
+        for entry in own.root.items_at(&["helmCharts"]) {
+            self.add_chart(own, entry);
+        }
         if self.extras.settings {
             generators::generate(self.kustomize.store, own, &mut self.resources);
         }
@@ -88,6 +95,7 @@ impl<'a> Build<'a> {
                     self.lose_changes(Gap::new(format!("{} is no component", self.show(path))))
                 }
             }
+            self.note_download(own, component, 0);
         }
         self.transform(own);
         self.stack.pop();
@@ -113,6 +121,37 @@ impl<'a> Build<'a> {
             Include::Base(file, named_at) => self.add_base(file, named_at),
             Include::Gap(gap) => self.output.gaps.push(gap.clone()),
         }
+    }
+
+    /// If `include` was fetched, the resources from `first` on rest on its version.
+    fn note_download(&mut self, own: &Kustomization, include: &Include, first: usize) {
+        let (Include::File(path) | Include::Base(path, _)) = include else {
+            return;
+        };
+        let Some((fetched, named_at)) = own
+            .fetched
+            .iter()
+            .find(|(fetched, _)| path.starts_with(&fetched.folder))
+        else {
+            return;
+        };
+        self.output
+            .requests
+            .push((fetched.title.clone(), named_at.clone()));
+        for Resource { object, .. } in self.resources.iter_mut().skip(first) {
+            object.doubt = object.doubt.take().or(remote::doubt(fetched));
+        }
+    }
+
+    fn add_chart(&mut self, own: &Kustomization, entry: &Node) {
+        let mut rendered = charts::render(self.kustomize, own, entry);
+        let whole = rendered
+            .objects
+            .extract_if(.., |object| object.form == Form::Whole);
+        self.resources.extend(whole.map(Resource::new));
+        // The root stands for the unit, and not the chart.
+        (rendered.trail, rendered.label, rendered.versions) = (Vec::new(), None, Vec::new());
+        self.output.absorb(rendered);
     }
 
     /// A base is built by itself: its changes, and its gaps, concern only its own resources.

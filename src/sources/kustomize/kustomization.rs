@@ -6,20 +6,23 @@ use std::sync::Arc;
 use super::patch::Patch;
 use super::target::Target;
 use super::unknowns::{self, Unknown};
-use super::{scalars, schema};
+use super::{remote, scalars, schema};
+use crate::fetch::Fetched;
 use crate::files::repository_of;
 use crate::finding::Need;
 use crate::sources::file_names::{folder_of, kustomization_in};
+use crate::sources::helm::Helm;
 use crate::sources::manifest::has_directives;
 use crate::sources::output::{Gap, unknown_fields};
+use crate::sources::repository::Checkout;
 use crate::sources::store::{Memo, Store};
-use crate::text::Address;
 use crate::text::{Span, phrase};
 use crate::yaml::{self, Entry, Error, Node};
 
 /// Loads each kustomization once.
 pub struct Kustomize<'a> {
     pub store: &'a Store<'a>,
+    pub helm: Arc<Helm<'a>>,
     loaded: Memo<Kustomization>,
 }
 
@@ -37,6 +40,8 @@ pub struct Kustomization {
     pub root: Node,
     pub resources: Vec<Include>,
     pub components: Vec<Include>,
+    /// The repositories of its remote bases and components, with the lines that name them.
+    pub fetched: Vec<(Fetched, Span)>,
     pub patches: Vec<Patch>,
     /// The files that it uses as anything but resources.
     pub inputs: Vec<PathBuf>,
@@ -50,8 +55,9 @@ pub struct Kustomization {
 }
 
 impl<'a> Kustomize<'a> {
-    pub fn new(store: &'a Store<'a>) -> Kustomize<'a> {
+    pub fn new(store: &'a Store<'a>, helm: Arc<Helm<'a>>) -> Kustomize<'a> {
         Kustomize {
+            helm,
             store,
             loaded: Memo::default(),
         }
@@ -89,6 +95,7 @@ impl Kustomization {
             root,
             resources: Vec::new(),
             components: Vec::new(),
+            fetched: Vec::new(),
             patches: Vec::new(),
             inputs: Vec::new(),
             errors: Vec::new(),
@@ -128,6 +135,15 @@ impl Kustomization {
         for item in root.items_at(&["components"]) {
             own.components.push(own.include(store, item));
         }
+        for item in ["resources", "bases", "components"]
+            .iter()
+            .flat_map(|key| root.items_at(&[key]))
+        {
+            let written = item.as_str().filter(|written| remote::is_remote(written));
+            if let Some(Ok((fetched, _))) = written.map(|written| remote::fetch(store, written)) {
+                own.fetched.push((fetched, item.span.clone()));
+            }
+        }
         for key in ["patchesStrategicMerge", "patches", "patchesJson6902"] {
             for item in root.items_at(&[key]) {
                 own.add_patch(store, item, key == "patchesJson6902");
@@ -137,13 +153,9 @@ impl Kustomization {
             own.documents(store, written, false).unwrap_or_default()
         });
         own.unknowns.extend(unknowns);
-        if root
-            .get("helmCharts")
-            .or(root.get("helmChartInflationGenerator"))
-            .is_some()
-        {
+        if root.get("helmChartInflationGenerator").is_some() {
             let gap = Gap::new(format!(
-                "the `helmCharts` of {} are not rendered",
+                "the `helmChartInflationGenerator` of {} is not rendered",
                 root.span.file.path
             ));
             own.gaps
@@ -164,13 +176,8 @@ impl Kustomization {
     /// Outside a repository there is no telling where the project ends, so kustomize's own rule holds:
     /// a base may be anywhere, and a file must be below its kustomization.
     pub fn resolve(&self, store: &Store, text: &str, span: &Span) -> Result<PathBuf, Gap> {
-        if is_remote(text) {
-            // Only the host is shown, since the rest may carry a token.
-            let gap = Gap::new(format!(
-                "remote resources are not fetched, from {}",
-                Address::parse(text).host
-            ));
-            return Err(gap.remedy(Need::Repository, "kustomize build | afflint -"));
+        if remote::is_remote(text) {
+            return Err(remote::unfetchable(text));
         }
         let (workspace, folder) = (store.workspace, folder_of(&self.file));
         let problem = match workspace.resolve_from(folder, text) {
@@ -200,7 +207,14 @@ impl Kustomization {
     }
 
     pub fn include(&self, store: &Store, item: &Node) -> Include {
-        match self.resolve(store, &item.scalar_text().unwrap_or_default(), &item.span) {
+        let written = item.scalar_text().unwrap_or_default();
+        let path = match remote::is_remote(&written) {
+            true => remote::fetch(store, &written).and_then(|(fetched, path)| {
+                Checkout::of_fetched(&fetched).resolve(store, &path, &item.span)
+            }),
+            false => self.resolve(store, &written, &item.span),
+        };
+        match path {
             Ok(path) if !store.workspace.is_folder(&path) => Include::File(path),
             Ok(folder) => match kustomization_in(store.workspace, &folder) {
                 Some(file) => Include::Base(file, item.span.clone()),
@@ -304,17 +318,4 @@ pub fn keyed_file(written: &str) -> (&str, &str) {
 /// Whether a string that may be a path or YAML is YAML.
 pub fn is_text(written: &str) -> bool {
     written.contains(['\n', '{'])
-}
-
-/// Whether kustomize takes it for an address, even if a file has that name.
-fn is_remote(written: &str) -> bool {
-    let lower = written.to_lowercase();
-    let has_user = lower
-        .split_once('@')
-        .is_some_and(|(user, rest)| !user.contains(['/', '.']) && rest.contains(['/', ':']));
-    has_user
-        || lower.contains("://")
-        || lower.contains("?ref=")
-        || lower.starts_with("git::")
-        || lower.starts_with("github.com")
 }

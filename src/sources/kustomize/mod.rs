@@ -1,6 +1,7 @@
 //! Kustomize roots, evaluated in-process for the fields that afflint reads. Each value keeps the span that set it.
 
 mod build;
+mod charts;
 mod evaluate;
 mod external;
 mod generators;
@@ -12,6 +13,7 @@ mod leftovers;
 mod merge;
 mod names;
 mod patch;
+mod remote;
 mod scalars;
 mod schema;
 mod stage;

@@ -1,0 +1,19 @@
+//! Charts and git repositories from other hosts, downloaded by the user's own helm and git, and kept in a cache.
+
+mod archive;
+mod cache;
+mod chart;
+mod fetcher;
+mod git;
+mod index;
+mod location;
+mod mirror;
+mod range;
+mod tool;
+
+pub use cache::{Fetched, folder};
+pub use fetcher::{Fetcher, Wanted};
+pub use git::export;
+pub use location::{Access, Miss};
+pub use mirror::Mirror;
+pub use range::satisfies;

@@ -1,0 +1,109 @@
+//! The output of a command under `render`, which runs only with `--run-commands`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::file_names::{CHART_FILE, folder_of, name_of, new_kustomization_in};
+use super::output::{Gap, Output};
+use super::plain;
+use super::request::Commands;
+use super::store::Store;
+use crate::config::RenderUse;
+use crate::finding::Need;
+use crate::text::{File, Origin, phrase};
+use crate::{limits, program, yaml};
+
+pub fn expand(store: &Store, entry: &RenderUse) -> Output {
+    let mut output = run(store, entry)
+        .and_then(|bytes| read(store, entry, bytes))
+        .unwrap_or_else(Output::of_gap);
+    output.label = Some(format!("Render/{}", entry.name).into());
+    // The folder has no file that stands for it, so it gets the name of one.
+    output.trail.push(new_kustomization_in(&entry.folder));
+    output
+}
+
+fn run(store: &Store, entry: &RenderUse) -> Result<Vec<u8>, Gap> {
+    let folder = match store.request.commands {
+        Commands::Off => {
+            return Err(
+                Gap::new("its command was not run").remedy(Need::Rendering, "--run-commands")
+            );
+        }
+        Commands::InPlace => entry.folder.value.clone(),
+        Commands::InCopy { root, copy } => {
+            copy.join(entry.folder.strip_prefix(root).unwrap_or(&entry.folder))
+        }
+    };
+    let shown = phrase::clip(&entry.program);
+    let path = if entry.program.contains('/') {
+        Some(folder.join(&*entry.program))
+    } else {
+        program::find(&entry.program)
+    };
+    let path = path.ok_or_else(|| {
+        Gap::new(format!("{shown} is not installed"))
+            .remedy(Need::Rendering, format!("install {shown}"))
+    })?;
+    let mut command = Command::new(path);
+    command
+        .args(entry.arguments.iter().map(|word| &**word))
+        .current_dir(folder);
+    let ended = program::finish(&mut command, limits::COMMAND_SECONDS)
+        .map_err(|stopped| Gap::new(format!("{shown} did not finish: {stopped}")))?;
+    if !ended.status.success() {
+        // Its own words can quote a secret that it has decrypted, so they are never shown.
+        let gap = Gap::broken(
+            &entry.span,
+            format!("{shown} failed, with {}", ended.status),
+        );
+        return Err(gap.remedy(
+            Need::Other,
+            format!("run it in {} to see why", store.show(&entry.folder)),
+        ));
+    }
+    Ok(ended.output)
+}
+
+fn read(store: &Store, entry: &RenderUse, bytes: Vec<u8>) -> Result<Output, Gap> {
+    let file = File::decode(format!("<{}>", entry.name), bytes, Origin::StandardInput);
+    let mut output = plain::stream(store, &file, &|source| {
+        find_template(store, &entry.folder, source)
+    });
+    let is_object = |document: &yaml::Document| {
+        document.plain_type().is_some()
+            || document
+                .parse()
+                .is_ok_and(|tree| tree.root.get("kind").is_some())
+    };
+    if output.is_empty() && !yaml::documents(&file).iter().any(is_object) {
+        let gap = Gap::broken(&entry.span, "its command printed no manifests");
+        return Err(gap.remedy(Need::Other, "make it print them as YAML documents"));
+    }
+    // A chart that it deploys is not judged on its defaults too.
+    for object in &output.objects {
+        if let Origin::Template(path) = &object.node.span.file.origin {
+            let mut charts = path.ancestors().map(|folder| folder.join(CHART_FILE));
+            output
+                .used
+                .extend(charts.find(|file| store.workspace.is_file(file)));
+        }
+    }
+    Ok(output)
+}
+
+/// The template that a `# Source:` comment names, in a chart of that name. Those below `folder` come first.
+fn find_template(store: &Store, folder: &Path, source: &str) -> Option<PathBuf> {
+    let (name, below) = source.split_once('/')?;
+    let has_name = |file: &&Path| {
+        name_of(file) == CHART_FILE
+            && store
+                .tree(file)
+                .is_ok_and(|chart| chart.str_at(&["name"]) == Some(name))
+    };
+    let mut charts: Vec<&Path> = store.repository_files().iter().filter(has_name).collect();
+    charts.sort_by_key(|file| !file.starts_with(folder));
+    charts
+        .into_iter()
+        .find_map(|file| store.workspace.resolve_from(folder_of(file), below).ok())
+}
