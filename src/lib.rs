@@ -7,10 +7,11 @@ mod text;
 
 mod program;
 
-mod fetch;
 mod files;
 
 mod yaml;
+
+mod fetch;
 
 mod finding;
 

@@ -7,7 +7,6 @@ mod render;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,7 +17,8 @@ pub use render::RenderUse;
 
 use crate::finding::Severity;
 use crate::limits;
-use crate::model::{Controller, Kind, Kinds, Labels};
+use crate::model::Kinds;
+use crate::model::profile::Profile;
 use crate::text::{File, Located, Span, Text, phrase};
 use crate::yaml::{self, Error, Node, strict};
 
@@ -28,7 +28,6 @@ const CONFIG_KEYS: [&str; 9] = [
 ];
 const CLUSTER_KEYS: [&str; 4] = ["file", "nodes", "zones", "paths"];
 const IGNORE_KEYS: [&str; 4] = ["rule", "workload", "paths", "reason"];
-const KIND_KEYS: [&str; 4] = ["kind", "group", "template", "replicas"];
 const LEVELS: [&str; 4] = ["error", "warning", "note", "off"];
 
 #[derive(Debug, Default)]
@@ -87,7 +86,7 @@ impl Config {
             helm: strict::each(root, "helm", |node| HelmUse::read(node, folder))?,
             render: strict::each(root, "render", |node| RenderUse::read(node, folder))?,
             ignores: strict::each(root, "ignore", |node| ignore(node, folder))?,
-            kinds: Kinds(strict::each(root, "kinds", kind)?),
+            kinds: Kinds(strict::each(root, "kinds", Profile::read)?),
             policies: strict::each(root, "policy", |node| Policy::read(node, folder))?,
         })
     }
@@ -159,42 +158,5 @@ fn ignore(node: &Node, folder: &Path) -> Result<Ignore, Error> {
         workload: strict::optional(node, "workload", Pattern::read)?,
         paths: Globs::read(node, "paths", folder)?,
         span: node.span.first_line(),
-    })
-}
-
-fn kind(node: &Node) -> Result<Kind, Error> {
-    strict::keys(node, &KIND_KEYS)?;
-    let text = |node: &Node| {
-        strict::text(node).map(|text| Cow::Owned(text.trim_start_matches('.').to_owned()))
-    };
-    let (template, replicas): (Cow<str>, _) = (
-        text(strict::required(node, "template")?)?,
-        strict::optional(node, "replicas", text)?,
-    );
-    // Both paths start from the items of the last list on the way to the template.
-    let holder = template.rfind("[]").map_or("", |at| &template[..at + 2]);
-    let relative = |path: &str| {
-        path.strip_prefix(holder)
-            .map(|rest| Cow::Owned(rest.to_owned()))
-    };
-    let counts = replicas
-        .iter()
-        .map(|path| relative(path))
-        .collect::<Option<Vec<Cow<str>>>>();
-    Ok(Kind {
-        group: strict::optional(node, "group", text)?,
-        kind: text(strict::required(node, "kind")?)?,
-        controller: Controller::ReplicaSet,
-        template: relative(&template).unwrap_or_default(),
-        counts: counts
-            .ok_or_else(|| {
-                Error::new(
-                    &node.span,
-                    format!("`replicas` must start with `{holder}`, as `template` does"),
-                )
-            })?
-            .into(),
-        holder: holder.to_owned().into(),
-        added_labels: Labels::ANY_KEY,
     })
 }

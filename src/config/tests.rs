@@ -10,11 +10,15 @@ fn the_json_schemas_have_exactly_the_keys_that_the_readers_accept() {
     let shape: Value =
         serde_json::from_str(include_str!("../../schemas/shape.schema.json")).unwrap();
     let items = |schema: &Value, key: &str| schema["properties"][key]["items"].clone();
-    let pairs: [(Value, &[&str]); 9] = [
+    let pairs: [(Value, &[&str]); 10] = [
+        (items(&config, "render"), &render::RENDER_KEYS),
         (items(&config, "clusters"), &CLUSTER_KEYS),
         (items(&config, "helm"), &helm::HELM_KEYS),
         (items(&config, "ignore"), &IGNORE_KEYS),
-        (items(&config, "kinds"), &KIND_KEYS),
+        (
+            items(&config, "kinds"),
+            &crate::model::profile::PROFILE_KEYS,
+        ),
         (
             config["properties"]["policy"]["anyOf"][1].clone(),
             &policy::POLICY_KEYS,

@@ -115,6 +115,8 @@ fn block(id: &ObjectId, object: &Node, template: &Node, spec: &Node) -> Option<W
         strategy: Strategy::read(Controller::Unknown, spec),
         scheduling,
         doubt: Some(DOUBT.into()),
+        supposition: None,
+        is_assembled: false,
     })
 }
 

@@ -1,9 +1,10 @@
-//! The kinds that have pods, as rows of one table.
+//! The kinds that have pods: Kubernetes' own as rows of a table, and those of operators as profiles.
 
-use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use crate::text::Text;
-use crate::yaml::Node;
+use super::profile::Profile;
+use crate::text::{File, Text};
+use crate::yaml::{self, Error, Node, strict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Controller {
@@ -23,106 +24,108 @@ pub enum Controller {
     Unknown,
 }
 
-/// Where a kind keeps its pods. Paths have dots between keys, and `[]` after a list.
+/// Where a kind of Kubernetes itself keeps its pods. Paths have dots between keys.
 #[derive(Clone, Debug)]
 pub struct Kind {
-    /// `None` for any group.
-    pub group: Option<Cow<'static, str>>,
-    pub kind: Cow<'static, str>,
+    pub group: &'static str,
+    pub kind: &'static str,
     pub controller: Controller,
     /// The map that the next two paths start from.
-    pub holder: Cow<'static, str>,
-    pub template: Cow<'static, str>,
-    /// Their product is the number of pods.
-    pub counts: Cow<'static, [Cow<'static, str>]>,
-    /// Prefixes of the labels that its operator adds to pods.
-    pub added_labels: &'static [&'static str],
+    pub holder: &'static str,
+    pub template: &'static str,
+    /// The key of the number of pods.
+    pub count: Option<&'static str>,
 }
-
-macro_rules! row {
-    ($group:literal, $kind:literal, $controller:ident, $holder:literal, $template:literal, [$($count:literal),*], $added:expr) => {
-        Kind {
-            group: Some(Cow::Borrowed($group)),
-            kind: Cow::Borrowed($kind),
-            controller: Controller::$controller,
-            holder: Cow::Borrowed($holder),
-            template: Cow::Borrowed($template),
-            counts: Cow::Borrowed(&[$(Cow::Borrowed($count)),*]),
-            added_labels: $added,
-        }
-    };
-}
-
-const RAY: &[&str] = &[
-    "ray.io/",
-    "app.kubernetes.io/name",
-    "app.kubernetes.io/created-by",
-];
-const KNATIVE: &[&str] = &["serving.knative.dev/", "service.istio.io/", "app"];
-const KEDA: &[&str] = &["scaledjob.keda.sh/", "app.kubernetes.io/"];
 
 #[rustfmt::skip]
-static TABLE: [Kind; 20] = [
-    row!("", "Pod", Pod, "", "", [], &[]),
-    row!("", "PodTemplate", Template, "", "template", [], &[]),
-    row!("", "ReplicationController", ReplicaSet, "spec", "template", ["replicas"], &[]),
-    row!("apps", "ReplicaSet", ReplicaSet, "spec", "template", ["replicas"], &[]),
-    row!("apps", "Deployment", Deployment, "spec", "template", ["replicas"], &[]),
-    row!("apps", "StatefulSet", StatefulSet, "spec", "template", ["replicas"], &[]),
-    row!("apps", "DaemonSet", DaemonSet, "spec", "template", [], &[]),
-    row!("batch", "Job", Job, "spec", "template", ["parallelism"], &[]),
-    row!("batch", "CronJob", Job, "spec.jobTemplate.spec", "template", ["parallelism"], &[]),
-    row!("argoproj.io", "Rollout", Rollout, "spec", "template", ["replicas"], &[]),
-    row!("apps.openshift.io", "DeploymentConfig", DeploymentConfig, "spec", "template", ["replicas"], &[]),
-    row!("serving.knative.dev", "Service", Knative, "spec", "template", [], KNATIVE),
-    row!("keda.sh", "ScaledJob", Job, "spec.jobTargetRef", "template", ["parallelism"], KEDA),
-    row!("jobset.x-k8s.io", "JobSet", Job, "spec.replicatedJobs[]", "template.spec.template", ["replicas", "template.spec.parallelism"], &["jobset.sigs.k8s.io/"]),
-    row!("ray.io", "RayCluster", ReplicaSet, "spec.headGroupSpec", "template", [], RAY),
-    row!("ray.io", "RayCluster", ReplicaSet, "spec.workerGroupSpecs[]", "template", ["replicas", "numOfHosts"], RAY),
-    row!("ray.io", "RayService", ReplicaSet, "spec.rayClusterConfig.headGroupSpec", "template", [], RAY),
-    row!("ray.io", "RayService", ReplicaSet, "spec.rayClusterConfig.workerGroupSpecs[]", "template", ["replicas", "numOfHosts"], RAY),
-    row!("ray.io", "RayJob", Job, "spec.rayClusterSpec.headGroupSpec", "template", [], RAY),
-    row!("ray.io", "RayJob", Job, "spec.rayClusterSpec.workerGroupSpecs[]", "template", ["replicas", "numOfHosts"], RAY),
+static TABLE: [Kind; 9] = [
+    Kind { group: "", kind: "Pod", controller: Controller::Pod, holder: "", template: "", count: None },
+    Kind { group: "", kind: "PodTemplate", controller: Controller::Template, holder: "", template: "template", count: None },
+    Kind { group: "", kind: "ReplicationController", controller: Controller::ReplicaSet, holder: "spec", template: "template", count: Some("replicas") },
+    Kind { group: "apps", kind: "ReplicaSet", controller: Controller::ReplicaSet, holder: "spec", template: "template", count: Some("replicas") },
+    Kind { group: "apps", kind: "Deployment", controller: Controller::Deployment, holder: "spec", template: "template", count: Some("replicas") },
+    Kind { group: "apps", kind: "StatefulSet", controller: Controller::StatefulSet, holder: "spec", template: "template", count: Some("replicas") },
+    Kind { group: "apps", kind: "DaemonSet", controller: Controller::DaemonSet, holder: "spec", template: "template", count: None },
+    Kind { group: "batch", kind: "Job", controller: Controller::Job, holder: "spec", template: "template", count: Some("parallelism") },
+    Kind { group: "batch", kind: "CronJob", controller: Controller::Job, holder: "spec.jobTemplate.spec", template: "template", count: Some("parallelism") },
 ];
 
-/// The rows of the kinds that Kubernetes itself serves.
+const PROFILE_FILES: [&str; 12] = [
+    include_str!("../../profiles/argo-rollouts.yaml"),
+    include_str!("../../profiles/cloudnative-pg.yaml"),
+    include_str!("../../profiles/eck.yaml"),
+    include_str!("../../profiles/jobset.yaml"),
+    include_str!("../../profiles/keda.yaml"),
+    include_str!("../../profiles/knative.yaml"),
+    include_str!("../../profiles/openshift.yaml"),
+    include_str!("../../profiles/prometheus.yaml"),
+    include_str!("../../profiles/rabbitmq.yaml"),
+    include_str!("../../profiles/ray.yaml"),
+    include_str!("../../profiles/strimzi.yaml"),
+    include_str!("../../profiles/zalando.yaml"),
+];
+
+/// A test sees to it that each file can be read.
+static PROFILES: LazyLock<Vec<Profile>> = LazyLock::new(|| {
+    PROFILE_FILES
+        .iter()
+        .flat_map(|text| read_profiles(text).unwrap_or_default())
+        .collect()
+});
+
+fn read_profiles(text: &str) -> Result<Vec<Profile>, Error> {
+    let root = yaml::first_document(&File::rendered("profile", text))?;
+    strict::keys(&root, &["source", "kinds"])?;
+    for key in ["repository", "version", "files"] {
+        strict::required(strict::required(&root, "source")?, key)?;
+    }
+    strict::each(&root, "kinds", Profile::read)
+}
+
 pub fn builtin_rows() -> impl Iterator<Item = &'static Kind> {
-    TABLE.iter().filter(|row| {
-        row.group
-            .as_deref()
-            .is_some_and(|group| !group.contains('.'))
-    })
+    TABLE.iter()
+}
+
+pub fn builtin_row(group: &str, kind: &str) -> Option<&'static Kind> {
+    // The removed `extensions` group had the kinds that `apps` has now.
+    let group = if group == "extensions" { "apps" } else { group };
+    TABLE
+        .iter()
+        .find(|row| row.kind == kind && row.group == group)
 }
 
 /// The API version that serves a built-in workload of this kind.
 pub fn builtin_api_version(kind: &str) -> Option<Text> {
     let row = builtin_rows().find(|row| row.kind == kind)?;
-    match row.group.as_deref()? {
+    match row.group {
         "" => Some("v1".into()),
         group => Some(format!("{group}/v1").into()),
     }
 }
 
-/// The table, and the rows that the configuration adds.
+/// The profiles that the configuration adds. They take the place of afflint's own for their kinds.
 #[derive(Clone, Debug, Default)]
-pub struct Kinds(pub Vec<Kind>);
+pub struct Kinds(pub Vec<Profile>);
 
 impl Kinds {
-    pub fn rows(&self, group: &str, kind: &str) -> Vec<&Kind> {
-        // The removed `extensions` group had the kinds that `apps` has now.
-        let group = if group == "extensions" { "apps" } else { group };
-        let is_match =
-            |row: &&Kind| row.kind == kind && row.group.as_deref().is_none_or(|ours| ours == group);
-        let taught: Vec<&Kind> = self.0.iter().filter(is_match).collect();
-        if taught.is_empty() {
-            TABLE.iter().filter(is_match).collect()
+    pub fn profiles(&self, group: &str, kind: &str) -> Vec<&Profile> {
+        let is_match = |profile: &&Profile| {
+            *profile.kind == *kind && profile.group.as_deref().is_none_or(|ours| ours == group)
+        };
+        let taught: Vec<&Profile> = self.0.iter().filter(is_match).collect();
+        if taught.is_empty() && group.contains('.') {
+            PROFILES.iter().filter(is_match).collect()
         } else {
             taught
         }
     }
+
+    pub fn has_pods(&self, group: &str, kind: &str) -> bool {
+        builtin_row(group, kind).is_some() || !self.profiles(group, kind).is_empty()
+    }
 }
 
-/// Every node at a path of the table.
+/// Every node at a path, in which `[]` steps into each item of a list.
 pub fn follow<'a>(root: &'a Node, path: &str) -> Vec<&'a Node> {
     path.split('.')
         .filter(|step| !step.is_empty())
@@ -136,4 +139,22 @@ pub fn follow<'a>(root: &'a Node, path: &str) -> Vec<&'a Node> {
                 .filter_map(|node| node.get(step))
                 .collect(),
         })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_file_of_profiles_is_built_in_and_can_be_read() {
+        let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/profiles")).unwrap();
+        assert_eq!(folder.count(), PROFILE_FILES.len());
+        for text in PROFILE_FILES {
+            let profiles = read_profiles(text)
+                .unwrap_or_else(|error| panic!("{}: {} in\n{text}", error.span, error.message));
+            assert!(
+                !profiles.is_empty() && profiles.iter().all(|profile| profile.operator.is_some())
+            );
+        }
+    }
 }

@@ -9,6 +9,8 @@ pub mod keys;
 mod kinds;
 pub mod near_miss;
 mod object;
+mod operated;
+pub mod profile;
 pub mod quantity;
 mod scheduling;
 pub mod schema;

@@ -1,6 +1,6 @@
 //! Objects that are all but a workload. Kubernetes refuses them, and passing over them would look like a clean run.
 
-use super::kinds::{Kind, Kinds, builtin_api_version, builtin_rows};
+use super::kinds::{Kind, Kinds, builtin_api_version, builtin_row, builtin_rows};
 use crate::text::{Located, Span, Text, phrase};
 use crate::yaml::placeholder::is_placeholder;
 use crate::yaml::{Entry, Node};
@@ -45,11 +45,11 @@ pub fn mentions_workload(text: &str) -> bool {
 pub fn meant_type(group: &str, kind: &str) -> Option<&'static Kind> {
     let is_builtin =
         !group.contains('.') || ["apps.k8s.io", "batch.k8s.io", "core.k8s.io"].contains(&group);
-    if !is_builtin || is_placeholder(group) || !Kinds::default().rows(group, kind).is_empty() {
+    if !is_builtin || is_placeholder(group) || builtin_row(group, kind).is_some() {
         return None;
     }
     let kind = kind.trim_matches(is_odd_space);
-    builtin_rows().find(|row| row.kind == kind || phrase::typo_distance(kind, &row.kind).is_some())
+    builtin_rows().find(|row| row.kind == kind || phrase::typo_distance(kind, row.kind).is_some())
 }
 
 /// The one of [`OTHER_TYPES`] that differs from these by a slip in the group or in the kind.
@@ -105,21 +105,21 @@ pub fn of_object(object: &Node, kinds: &Kinds) -> Option<NearMiss> {
             ),
         };
     }
-    let rows = kinds.rows(group, kind_text);
-    let Some(row) = rows.first() else {
+    if !kinds.profiles(group, kind_text).is_empty() {
+        return None;
+    }
+    let Some(row) = builtin_row(group, kind_text) else {
         let row = meant_type(group, kind_text)
             .filter(|_| !is_placeholder(version_text) && has_containers(object))?;
         return match **kind_text == *row.kind {
-            true => misspelt(version, version_text, builtin_api_version(&row.kind)?),
-            false => misspelt(kind, kind_text, row.kind.as_ref().into()),
+            true => misspelt(version, version_text, builtin_api_version(row.kind)?),
+            false => misspelt(kind, kind_text, row.kind.into()),
         };
     };
-    if !builtin_rows().any(|builtin| std::ptr::eq(builtin, *row)) {
-        return None;
-    }
+
     let is_served = number == "v1" || !group.is_empty() && OLD_VERSIONS.contains(&number);
     if !is_served && !is_placeholder(number) && has_containers(object) {
-        return misspelt(version, version_text, builtin_api_version(&row.kind)?);
+        return misspelt(version, version_text, builtin_api_version(row.kind)?);
     }
     let misspelt_count = || {
         let spec = object

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::kinds::builtin_row;
 use super::near_miss::{self, NearMiss};
-use super::{Fault, Kinds, Support, Workload, custom, types};
+use super::{Controller, Fault, Kinds, Support, Workload, custom, operated, types};
 use crate::finding::ObjectId;
 use crate::text::Text;
 use crate::yaml::Node;
@@ -86,6 +87,8 @@ impl Operator {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Whole,
+    /// A workload that only lends its template to a custom resource.
+    Lent,
     /// A patch whose target cannot be seen.
     Patch,
     /// The values of a release whose chart cannot be rendered.
@@ -139,7 +142,9 @@ impl Contents {
             flaw,
             doubt: doubt.cloned(),
         };
-        if let Some(miss) = near_miss::of_object(object, kinds).filter(|_| form == Form::Whole) {
+        if let Some(miss) =
+            near_miss::of_object(object, kinds).filter(|_| matches!(form, Form::Whole | Form::Lent))
+        {
             contents.flawed.push(flawed(Flaw::NearMiss(miss)));
             return contents;
         }
@@ -147,14 +152,21 @@ impl Contents {
             return contents;
         };
         let group = api_group(object);
-        let rows = kinds.rows(group, &id.kind);
-        let mut workloads: Vec<Workload> = rows
-            .iter()
-            .flat_map(|row| Workload::read(&id, object, row))
-            .collect();
-        if form == Form::Patch && !rows.is_empty() {
+        let profiles = kinds.profiles(group, &id.kind);
+        let has_pods = kinds.has_pods(group, &id.kind);
+        let mut workloads: Vec<Workload> = match builtin_row(group, &id.kind) {
+            Some(row) if profiles.is_empty() => {
+                Workload::read(&id, object, row).into_iter().collect()
+            }
+            _ => operated::workloads(&id, object, &profiles),
+        };
+        if form == Form::Lent {
+            for workload in &mut workloads {
+                workload.controller = Controller::Template;
+            }
+        } else if form == Form::Patch && has_pods {
             workloads = workloads.into_iter().map(custom::of_patch).collect();
-        } else if rows.is_empty()
+        } else if !has_pods
             && !Support::KINDS.contains(&&*id.kind)
             && Operator::may_run_pods(group, &id.kind)
         {
@@ -169,6 +181,11 @@ impl Contents {
             contents
                 .flawed
                 .extend(faults.into_iter().map(|fault| flawed(Flaw::Fault(fault))));
+            contents.supports.extend(
+                operated::budgets(object, &profiles)
+                    .into_iter()
+                    .map(|budget| (id.clone(), budget)),
+            );
             contents
                 .supports
                 .extend(Support::read(&id, group, object).map(|support| (id, support)));

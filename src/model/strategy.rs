@@ -85,12 +85,33 @@ impl Strategy {
         };
         let strategy = holder.get(key);
         let entry = |name: &str| strategy?.get(parameters)?.entry(name);
+        // OpenShift gives one of the two its default only if the other is missing or zero.
+        let is_above_zero = |name: &str| {
+            entry(name)
+                .and_then(|entry| Portion::read(&entry.value))
+                .is_some_and(|portion| portion.rounded_up(1) > 0)
+        };
+        let has_no_default = controller == Controller::DeploymentConfig
+            && (is_above_zero("maxSurge") || is_above_zero("maxUnavailable"));
+        let defaults = if has_no_default {
+            (Portion::Count(0), Portion::Count(0))
+        } else {
+            defaults
+        };
         let portion = |name: &str, default: Portion| {
             entry(name).map_or(Some(default), |entry| Portion::read(&entry.value))
         };
         let blue_green = strategy.and_then(|strategy| strategy.entry("blueGreen"));
+        let routing = entry("trafficRouting").filter(|_| controller == Controller::Rollout);
+        // With one of these, old pods go before all new ones run.
+        let shrinks_early = entry("dynamicStableScale").is_some_and(|entry| entry.value.is_true())
+            || entry("replicaProgressThreshold").is_some();
         let update = match strategy.and_then(|strategy| strategy.str_at(&["type"])) {
-            _ if blue_green.is_some() => Update::BlueGreen,
+            _ if routing.is_some() && shrinks_early => Update::Rolling {
+                surge: Portion::Percent(100),
+                unavailable: Portion::Count(0),
+            },
+            _ if blue_green.or(routing).is_some() => Update::BlueGreen,
             _ if strategy.is_some_and(|strategy| !strategy.is_map()) => Update::Never,
             Some("Recreate") => Update::Recreate,
             None | Some("" | "RollingUpdate" | "Rolling") => {
@@ -106,9 +127,16 @@ impl Strategy {
         Strategy {
             update,
             span: blue_green
+                .or(routing)
                 .or(entry("maxUnavailable"))
                 .or(entry("maxSurge"))
-                .map(Entry::span),
+                .map(|entry| {
+                    if entry.name() == "trafficRouting" {
+                        entry.key.span.clone()
+                    } else {
+                        Entry::span(entry)
+                    }
+                }),
         }
     }
 }

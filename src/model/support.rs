@@ -33,6 +33,8 @@ pub struct Budget {
     pub selector: Selector,
     pub allowance: Allowance,
     pub span: Span,
+    /// Set if an operator makes it: what to do where it blocks a drain.
+    pub operators_help: Option<Text>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -88,7 +90,7 @@ impl Support {
                 scaler(id, spec?, "minReplicas", "maxReplicas")
             }
             ("keda.sh", "ScaledObject") => scaler(id, spec?, "minReplicaCount", "maxReplicaCount"),
-            ("policy", "PodDisruptionBudget") => budget(spec?),
+            ("policy", "PodDisruptionBudget") => budget(spec?, None),
             ("", "LimitRange") => {
                 let limits = spec?
                     .items_at(&["limits"])
@@ -145,7 +147,7 @@ fn scaler(id: &ObjectId, spec: &Node, min: &str, max: &str) -> Option<Support> {
     }))
 }
 
-fn budget(spec: &Node) -> Option<Support> {
+pub fn budget(spec: &Node, operators_help: Option<Text>) -> Option<Support> {
     let entry = spec
         .entry("minAvailable")
         .or(spec.entry("maxUnavailable"))?;
@@ -158,5 +160,6 @@ fn budget(spec: &Node) -> Option<Support> {
         selector: decode::selector(spec.entry("selector")?),
         allowance,
         span: entry.span(),
+        operators_help,
     }))
 }

@@ -67,32 +67,35 @@ pub struct Workload {
     pub scheduling: Scheduling,
     /// What it rests on that afflint could not see or had to suppose. With a doubt, nothing about it is proved.
     pub doubt: Option<Text>,
+    /// What is supposed of the operator that makes its pods. Nothing that hangs on those pods is proved.
+    pub supposition: Option<Text>,
+    /// Its pod spec is put together from several places, so no fix knows where to write.
+    pub is_assembled: bool,
 }
 
 impl Workload {
-    /// One workload for each template that `row` finds in `object`.
-    pub fn read(id: &ObjectId, object: &Node, row: &Kind) -> Vec<Workload> {
-        let mut found = Vec::new();
-        for holder in follow(object, &row.holder) {
-            for template in follow(holder, &row.template) {
-                found.extend(
-                    template
-                        .get("spec")
-                        .map(|spec| Workload::of_template(id, object, row, holder, template, spec)),
-                );
-            }
-        }
-        found
+    /// A workload of Kubernetes itself, unless it lacks a pod spec.
+    pub fn read(id: &ObjectId, object: &Node, row: &Kind) -> Option<Workload> {
+        let holder = *follow(object, row.holder).first()?;
+        let template = *follow(holder, row.template).first()?;
+        let mut workload = Workload::of_template(id, object, row.controller, holder, template)?;
+        workload
+            .scheduling
+            .faults
+            .extend(wrong_types(object, row, holder, template));
+        workload.replicas = replicas(row, holder);
+        Some(workload)
     }
 
-    fn of_template(
+    /// With one replica.
+    pub(super) fn of_template(
         id: &ObjectId,
         object: &Node,
-        row: &Kind,
+        controller: Controller,
         holder: &Node,
         template: &Node,
-        spec: &Node,
-    ) -> Workload {
+    ) -> Option<Workload> {
+        let spec = template.get("spec")?;
         let mut scheduling = decode::scheduling(spec);
         let strays = stray::find(
             if is_builtin_group(api_group(object)) {
@@ -107,24 +110,22 @@ impl Workload {
             .tolerations
             .extend(strays.first().map(|_| Toleration::Unknown));
         scheduling.faults.extend(strays);
-        scheduling
-            .faults
-            .extend(wrong_types(object, row, holder, template));
-        let (replicas, max_replicas) = replicas(row, holder, template);
-        Workload {
+        Some(Workload {
             id: id.clone(),
-            controller: row.controller,
-            labels: pod_labels(id, row, holder, template),
-            replicas,
-            max_replicas,
-            strategy: Strategy::read(row.controller, holder),
+            controller,
+            labels: pod_labels(id, controller, holder, template),
+            replicas: Replicas::Default,
+            max_replicas: None,
+            strategy: Strategy::read(controller, holder),
             scheduling,
             doubt: None,
+            supposition: None,
+            is_assembled: false,
             object: object.clone(),
             holder: holder.clone(),
             template: template.clone(),
             pod_spec: spec.clone(),
-        }
+        })
     }
 
     /// Where to point at the workload as a whole.
@@ -215,13 +216,6 @@ impl Workload {
 /// The values of a wrong type outside the scheduling blocks.
 fn wrong_types(object: &Node, row: &Kind, holder: &Node, template: &Node) -> Vec<Fault> {
     let mut faults = Vec::new();
-    if !is_builtin_group(api_group(object)) {
-        // Nothing is known of the schema of a kind that the configuration adds.
-        if row.added_labels != Labels::ANY_KEY {
-            types::check(holder, types::CUSTOM_HOLDER, &mut faults);
-        }
-        return faults;
-    }
     types::check(object, types::METADATA, &mut faults);
     if row.kind == "CronJob" {
         types::check(object, types::CRON_JOB, &mut faults);
@@ -236,60 +230,20 @@ fn wrong_types(object: &Node, row: &Kind, holder: &Node, template: &Node) -> Vec
     faults
 }
 
-fn replicas(row: &Kind, holder: &Node, template: &Node) -> (Replicas, Option<Located<u32>>) {
-    let bound = |node: Option<&Node>| {
-        node.and_then(|node| {
-            Some(Located::new(
-                node.scalar_text()?.parse::<u32>().ok()?,
-                &node.span,
-            ))
-        })
-    };
-    if row.controller == Controller::Knative {
-        let scale = |names: [&str; 2]| {
-            let annotation = |name: &&str| {
-                template.at(&[
-                    "metadata",
-                    "annotations",
-                    &format!("autoscaling.knative.dev/{name}"),
-                ])
-            };
-            bound(names.iter().find_map(annotation)).filter(|count| count.value > 0)
-        };
-        return (
-            scale(["min-scale", "minScale"]).map_or(Replicas::Default, Replicas::Count),
-            scale(["max-scale", "maxScale"]),
-        );
-    }
-    let mut product = Replicas::Default;
-    for path in row.counts.iter() {
-        let mut factor = Replicas::read(follow(holder, path).first().copied());
-        if let Some(prefix) = path.strip_suffix("parallelism") {
-            factor = match Replicas::read(
-                follow(holder, &format!("{prefix}completions"))
-                    .first()
-                    .copied(),
-            ) {
-                Replicas::Count(most) if factor.count().is_some_and(|count| most.value < count) => {
-                    Replicas::Count(most)
-                }
-                Replicas::Unknown => Replicas::Unknown,
-                _ => factor,
-            };
+fn replicas(row: &Kind, holder: &Node) -> Replicas {
+    let count = Replicas::read(row.count.and_then(|key| holder.get(key)));
+    // A Job runs no more pods than it needs completions.
+    match Replicas::read(
+        holder
+            .get("completions")
+            .filter(|_| row.controller == Controller::Job),
+    ) {
+        Replicas::Count(most) if count.count().is_some_and(|count| most.value < count) => {
+            Replicas::Count(most)
         }
-        product = match (product, factor) {
-            (Replicas::Unknown, _) | (_, Replicas::Unknown) => Replicas::Unknown,
-            (Replicas::Default, only) | (only, Replicas::Default) => only,
-            (Replicas::Count(a), Replicas::Count(b)) => {
-                Replicas::Count(Located::new(a.saturating_mul(b.value), &a.span))
-            }
-        };
+        Replicas::Unknown => Replicas::Unknown,
+        _ => count,
     }
-    // Ray writes the largest integer for "no limit".
-    (
-        product,
-        bound(holder.get("maxReplicas")).filter(|most| most.value < i32::MAX as u32),
-    )
 }
 
 fn revision_label(controller: Controller) -> Option<&'static str> {
@@ -303,16 +257,13 @@ fn revision_label(controller: Controller) -> Option<&'static str> {
     }
 }
 
-fn pod_labels(id: &ObjectId, row: &Kind, holder: &Node, template: &Node) -> Labels {
+fn pod_labels(id: &ObjectId, controller: Controller, holder: &Node, template: &Node) -> Labels {
     let mut labels = Labels::read(template.at(&["metadata", "labels"]));
-    if labels.hidden_prefixes.is_empty() {
-        labels.hidden_prefixes = row.added_labels;
-    }
     let name = Label::Is(id.name.clone());
     let mut add =
         |keys: &[&str], label: Label| keys.iter().for_each(|key| labels.set(key, label.clone()));
-    add(revision_label(row.controller).as_slice(), Label::Revision);
-    match row.controller {
+    add(revision_label(controller).as_slice(), Label::Revision);
+    match controller {
         Controller::StatefulSet => add(
             &[
                 "statefulset.kubernetes.io/pod-name",
@@ -321,14 +272,6 @@ fn pod_labels(id: &ObjectId, row: &Kind, holder: &Node, template: &Node) -> Labe
             Label::Unique,
         ),
         Controller::DaemonSet => add(&["pod-template-generation"], Label::Any),
-        Controller::DeploymentConfig => add(&["deploymentconfig"], name),
-        Controller::Knative => add(
-            &[
-                "serving.knative.dev/service",
-                "serving.knative.dev/configuration",
-            ],
-            name,
-        ),
         Controller::Job if !holder.get("manualSelector").is_some_and(Node::is_true) => {
             add(
                 &["job-name", "batch.kubernetes.io/job-name"],
@@ -342,7 +285,7 @@ fn pod_labels(id: &ObjectId, row: &Kind, holder: &Node, template: &Node) -> Labe
                 &["controller-uid", "batch.kubernetes.io/controller-uid"],
                 Label::Revision,
             );
-            if holder.str_at(&["completionMode"]) == Some("Indexed") || &*id.kind == "JobSet" {
+            if holder.str_at(&["completionMode"]) == Some("Indexed") {
                 add(&["batch.kubernetes.io/job-completion-index"], Label::Unique);
             }
         }

@@ -40,9 +40,10 @@ fn too_strict(subject: &Subject, budget: &Budget, covered: u32) -> Option<Findin
         budget.allowance.evictions(covered)?,
     );
     if evictions == 0 {
-        // A budget that says "never" outright, or that holds only at the autoscaler's minimum, is often deliberate.
+        // A budget that says "never" outright, or that holds only at the autoscaler's minimum, or that is an operator's, is often deliberate.
         let is_accident = matches!(budget.allowance, Allowance::MinAvailable(portion) if portion != Portion::Percent(100))
-            && subject.pod.max_replicas.is_none();
+            && subject.pod.max_replicas.is_none()
+            && budget.operators_help.is_none();
         let message = format!(
             "a node with a pod of {id} cannot be drained: its disruption budget allows no eviction"
         );
@@ -60,7 +61,12 @@ fn too_strict(subject: &Subject, budget: &Budget, covered: u32) -> Option<Findin
             subject.with_replicas(
                 finding
                     .label(format!("needs all of {}", count(covered, "pod")))
-                    .help("use `maxUnavailable: 1`, or run more replicas"),
+                    .help(
+                        budget
+                            .operators_help
+                            .as_deref()
+                            .unwrap_or("use `maxUnavailable: 1`, or run more replicas"),
+                    ),
             ),
         );
     }

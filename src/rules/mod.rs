@@ -245,6 +245,13 @@ pub fn check(setting: &Setting, index: usize) -> Vec<Finding> {
             finding.severity = finding.severity.min(Severity::Warning);
         }
         weaken(finding, workload.doubt.as_ref());
+        // A pod spec that the API server refuses is refused whoever makes the pod.
+        if finding.effect != Effect::Rejected || workload.is_assembled {
+            weaken(finding, workload.supposition.as_ref());
+        }
+        if workload.is_assembled {
+            finding.fix = None;
+        }
         if hangs_on_name && finding.effect != Effect::Rejected && finding.severity > Severity::Note
         {
             finding.severity = Severity::Note;

@@ -10,17 +10,18 @@ use super::file_names::{
 };
 use super::helm::{MADE_UP_NAME, Origin};
 use super::manifest::Object;
+use super::output::Gap;
 use super::recipe::{Declaration, Recipe, Tool};
 use super::renderers::Renderers;
 use super::request::Request;
 use super::source::{Environment, Gathered, Source, SourceKind};
 use super::store::Store;
 use super::worklist::{UnitId, Worklist, extended};
-use super::{environments, foreign, roots};
+use super::{environments, foreign, related, roots};
 use crate::files::{Walk, repository_of};
-use crate::finding::Skipped;
+use crate::finding::{Need, Skipped};
 use crate::model::{Contents, Form};
-use crate::text::{File, Span, Text};
+use crate::text::{File, Span, Text, phrase};
 use crate::yaml::Node;
 
 /// A unit as its tool renders it, before any of it is modelled.
@@ -103,6 +104,7 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
         );
         drafts.push((source, std::mem::take(&mut unit.output.objects)));
     }
+    related::link(&request.config.kinds, &mut drafts);
     let filled: Vec<(Source, Vec<Skipped>)> = drafts
         .into_par_iter()
         .with_max_len(4)
@@ -252,6 +254,19 @@ fn fill(store: &Store, mut source: Source, objects: &[Object]) -> (Source, Vec<S
                 "a patch or fragment, not a whole workload",
             ));
         } else {
+            if object.form == Form::Whole
+                && !part.operators.is_empty()
+                && !part.workloads.is_empty()
+            {
+                let gap = Gap::new(format!(
+                    "afflint does not know how a {} becomes pods",
+                    phrase::clip(object.kind())
+                ));
+                source.gaps.push(gap.remedy(
+                    Need::Other,
+                    "describe that kind under `kinds` in .afflint.yaml",
+                ));
+            }
             source.contents.absorb(part);
         }
     }

@@ -225,7 +225,7 @@ pub fn mentions_type(text: &str) -> bool {
 
 /// Whether afflint reads objects of this type for their own sake.
 pub fn is_known_type(kinds: &Kinds, group: &str, kind: &str) -> bool {
-    !kinds.rows(group, kind).is_empty()
+    kinds.has_pods(group, kind)
         || Support::KINDS.contains(&kind)
         || is_declaration(group, kind)
         || near_miss::meant_type(group, kind).is_some()

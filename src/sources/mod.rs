@@ -25,6 +25,7 @@ mod go_template;
 mod helm;
 mod kustomize;
 mod plain;
+mod related;
 mod remote;
 mod renderers;
 

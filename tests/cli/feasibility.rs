@@ -367,7 +367,7 @@ fn other_kinds_with_pods_are_full_workloads() {
             "Rollout",
             "replicas: 2, strategy: {blueGreen: {activeService: web}}, TEMPLATE"
         ),
-        ["error rollout-deadlock"]
+        ["warning rollout-deadlock"]
     );
     assert_eq!(
         of(
@@ -375,7 +375,7 @@ fn other_kinds_with_pods_are_full_workloads() {
             "DeploymentConfig",
             "replicas: 3, TEMPLATE"
         ),
-        ["error rollout-deadlock"]
+        ["warning rollout-deadlock"]
     );
     assert_eq!(
         of(
@@ -383,7 +383,7 @@ fn other_kinds_with_pods_are_full_workloads() {
             "RayCluster",
             "workerGroupSpecs: [{replicas: 2, numOfHosts: 2, TEMPLATE}]"
         ),
-        ["error replicas-do-not-fit"]
+        ["warning replicas-do-not-fit"]
     );
     assert_eq!(
         of(
@@ -407,7 +407,7 @@ fn other_kinds_with_pods_are_full_workloads() {
     );
     assert_eq!(
         of("serving.knative.dev/v1", "Service", &scaled),
-        ["error replicas-do-not-fit"]
+        ["warning replicas-do-not-fit"]
     );
 }
 

@@ -134,7 +134,12 @@ fn doubt<'a>(subject: &Subject<'a>, failure: &Failure) -> Option<&'a str> {
         {
             Some("the cluster's autoscaler may add nodes that are not listed")
         }
-        None => members().find_map(|pod| pod.workload.doubt.as_deref()),
+        None => members().find_map(|pod| {
+            pod.workload
+                .doubt
+                .as_deref()
+                .or(pod.workload.supposition.as_deref())
+        }),
     }
 }
 

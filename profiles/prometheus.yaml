@@ -1,0 +1,80 @@
+source:
+  repository: prometheus-operator/prometheus-operator
+  version: 0.93.0 (6adcebc507)
+  files: [pkg/prometheus/common.go, pkg/prometheus/server/statefulset.go, pkg/alertmanager/statefulset.go, pkg/thanos/statefulset.go]
+kinds:
+  - &prometheus
+    kind: Prometheus
+    group: monitoring.coreos.com
+    operator: the Prometheus operator
+    like: StatefulSet
+    replicas: [spec.replicas, {at: spec.shards, atLeast: 1}]
+    pod:
+      - &copied
+        add:
+          metadata: {labels: $(spec.podMetadata.labels)}
+          spec:
+            affinity: $(spec.affinity)
+            nodeSelector: $(spec.nodeSelector)
+            tolerations: $(spec.tolerations)
+            topologySpreadConstraints: $(spec.topologySpreadConstraints)
+            priorityClassName: $(spec.priorityClassName)
+            schedulerName: $(spec.schedulerName)
+            hostNetwork: $(spec.hostNetwork)
+      - &common-labels
+        add:
+          metadata:
+            labels:
+              app.kubernetes.io/instance: $(metadata.name)
+              app.kubernetes.io/managed-by: prometheus-operator
+              app.kubernetes.io/version: <any>
+      - add:
+          metadata:
+            labels:
+              app.kubernetes.io/name: prometheus
+              prometheus: $(metadata.name)
+              operator.prometheus.io/name: $(metadata.name)
+              operator.prometheus.io/shard: <any>
+          spec: {containers: [{name: prometheus, resources: $(spec.resources)}]}
+      - when: {spec.shards: [null, 0, 1]}
+        add: {metadata: {labels: {operator.prometheus.io/shard: "0"}}}
+      - when: {spec.thanos: "*"}
+        add: {spec: {containers: [{name: thanos-sidecar, resources: $(spec.thanos.resources)}]}}
+      - &reloader
+        add: {spec: {containers: [{name: config-reloader, resources: {requests: {cpu: 10m, memory: 50Mi}}}]}}
+      - &own-containers
+        add: {spec: {containers: $(spec.containers), initContainers: $(spec.initContainers)}}
+      # The first shard stands for each.
+      - in: spec.topologySpreadConstraints
+        where: {additionalLabelSelectors: OnShard}
+        add: {labelSelector: {matchLabels: {operator.prometheus.io/shard: "0"}}}
+      - in: spec.topologySpreadConstraints
+        where: {additionalLabelSelectors: "*"}
+        add:
+          additionalLabelSelectors: null
+          labelSelector: {matchLabels: {app.kubernetes.io/name: prometheus, prometheus: $(metadata.name)}}
+
+  - <<: *prometheus
+    kind: Alertmanager
+    replicas: spec.replicas
+    pod:
+      - *copied
+      - *common-labels
+      - add:
+          metadata: {labels: {app.kubernetes.io/name: alertmanager, alertmanager: $(metadata.name)}}
+          spec: {containers: [{name: alertmanager, resources: {requests: {memory: 200Mi}}}]}
+      - add: {spec: {containers: [{name: alertmanager, resources: $(spec.resources)}]}}
+      - *reloader
+      - *own-containers
+
+  - <<: *prometheus
+    kind: ThanosRuler
+    replicas: spec.replicas
+    pod:
+      - *copied
+      - *common-labels
+      - add:
+          metadata: {labels: {app.kubernetes.io/name: thanos-ruler, thanos-ruler: $(metadata.name)}}
+          spec: {containers: [{name: thanos-ruler, resources: {requests: {memory: 200Mi}}}]}
+      - add: {spec: {containers: [{name: thanos-ruler, resources: $(spec.resources)}]}}
+      - *own-containers

@@ -1,0 +1,48 @@
+source:
+  repository: rabbitmq/cluster-operator
+  version: after 2.22.3 (06cda8e8e1)
+  files: [internal/resource/statefulset.go, internal/metadata/label.go, api/v1beta1/rabbitmqcluster_types.go]
+kinds:
+  - kind: RabbitmqCluster
+    group: rabbitmq.com
+    operator: the RabbitMQ cluster operator
+    like: StatefulSet
+    replicas: spec.override.statefulSet.spec.replicas|spec.replicas
+    pod:
+      - add:
+          metadata:
+            labels:
+              app.kubernetes.io/name: $(metadata.name)
+              app.kubernetes.io/component: rabbitmq
+              app.kubernetes.io/part-of: rabbitmq
+          spec: {containers: [{name: rabbitmq, resources: $(spec.resources)}]}
+      - when: {spec.resources: null}
+        add: {spec: {containers: [{name: rabbitmq, resources: {requests: {cpu: 1000m, memory: 2Gi}}}]}}
+      # The override is a strategic merge patch, in which these lists replace the operator's.
+      - when: {spec.override.statefulSet.spec.template.spec.tolerations: null}
+        add: {spec: {tolerations: $(spec.tolerations)}}
+      - add:
+          spec:
+            affinity:
+              nodeAffinity: $(spec.override.statefulSet.spec.template.spec.affinity.nodeAffinity|spec.affinity.nodeAffinity)
+              podAffinity: $(spec.override.statefulSet.spec.template.spec.affinity.podAffinity|spec.affinity.podAffinity)
+              podAntiAffinity: $(spec.override.statefulSet.spec.template.spec.affinity.podAntiAffinity|spec.affinity.podAntiAffinity)
+      - when: {spec.override.statefulSet.spec.template.spec.topologySpreadConstraints: null}
+        unless: {metadata.annotations.rabbitmq.com/disable-default-topology-spread-constraints: "true"}
+        add:
+          spec:
+            topologySpreadConstraints:
+              - maxSkew: 1
+                topologyKey: topology.kubernetes.io/zone
+                whenUnsatisfiable: ScheduleAnyway
+                labelSelector: {matchLabels: {app.kubernetes.io/name: $(metadata.name)}}
+      - add:
+          metadata: {labels: $(spec.override.statefulSet.spec.template.metadata.labels)}
+          spec:
+            containers: $(spec.override.statefulSet.spec.template.spec.containers)
+            initContainers: $(spec.override.statefulSet.spec.template.spec.initContainers)
+            nodeSelector: $(spec.override.statefulSet.spec.template.spec.nodeSelector)
+            tolerations: $(spec.override.statefulSet.spec.template.spec.tolerations)
+            topologySpreadConstraints: $(spec.override.statefulSet.spec.template.spec.topologySpreadConstraints)
+            priorityClassName: $(spec.override.statefulSet.spec.template.spec.priorityClassName)
+            schedulerName: $(spec.override.statefulSet.spec.template.spec.schedulerName)
