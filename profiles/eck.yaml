@@ -48,6 +48,13 @@ kinds:
                     podAffinityTerm:
                       topologyKey: kubernetes.io/hostname
                       labelSelector: &cluster {matchLabels: {elasticsearch.k8s.elastic.co/cluster-name: $(metadata.name)}}
+      # With zone awareness, a constraint of the user's gets the selector that it lacks.
+      - when: {"spec.nodeSets[].zoneAwareness": "*"}
+        in: spec.topologySpreadConstraints
+        where: {labelSelector: null}
+        add:
+          labelSelector:
+            matchLabels: {elasticsearch.k8s.elastic.co/statefulset-name: "$(metadata.name)-es-$(spec.nodeSets[].name)"}
     # The default budget lets one pod go at best. Health, roles and the licence can make that none.
     budgets:
       - when: {spec.podDisruptionBudget: null}

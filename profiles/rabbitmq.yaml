@@ -24,9 +24,21 @@ kinds:
       - add:
           spec:
             affinity:
-              nodeAffinity: $(spec.override.statefulSet.spec.template.spec.affinity.nodeAffinity|spec.affinity.nodeAffinity)
-              podAffinity: $(spec.override.statefulSet.spec.template.spec.affinity.podAffinity|spec.affinity.podAffinity)
-              podAntiAffinity: $(spec.override.statefulSet.spec.template.spec.affinity.podAntiAffinity|spec.affinity.podAntiAffinity)
+              nodeAffinity:
+                requiredDuringSchedulingIgnoredDuringExecution:
+                  $(spec.override.statefulSet.spec.template.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution|spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution)
+                preferredDuringSchedulingIgnoredDuringExecution:
+                  $(spec.override.statefulSet.spec.template.spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution|spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution)
+              podAffinity:
+                requiredDuringSchedulingIgnoredDuringExecution:
+                  $(spec.override.statefulSet.spec.template.spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution|spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution)
+                preferredDuringSchedulingIgnoredDuringExecution:
+                  $(spec.override.statefulSet.spec.template.spec.affinity.podAffinity.preferredDuringSchedulingIgnoredDuringExecution|spec.affinity.podAffinity.preferredDuringSchedulingIgnoredDuringExecution)
+              podAntiAffinity:
+                requiredDuringSchedulingIgnoredDuringExecution:
+                  $(spec.override.statefulSet.spec.template.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution|spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution)
+                preferredDuringSchedulingIgnoredDuringExecution:
+                  $(spec.override.statefulSet.spec.template.spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution|spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution)
       - when: {spec.override.statefulSet.spec.template.spec.topologySpreadConstraints: null}
         unless: {metadata.annotations.rabbitmq.com/disable-default-topology-spread-constraints: "true"}
         add:
@@ -46,3 +58,8 @@ kinds:
             topologySpreadConstraints: $(spec.override.statefulSet.spec.template.spec.topologySpreadConstraints)
             priorityClassName: $(spec.override.statefulSet.spec.template.spec.priorityClassName)
             schedulerName: $(spec.override.statefulSet.spec.template.spec.schedulerName)
+      # Spread constraints are merged by their `topologyKey`, so one for zones keeps the operator's selector.
+      - unless: {metadata.annotations.rabbitmq.com/disable-default-topology-spread-constraints: "true"}
+        in: spec.topologySpreadConstraints
+        where: {topologyKey: topology.kubernetes.io/zone, labelSelector: null}
+        add: {labelSelector: {matchLabels: {app.kubernetes.io/name: $(metadata.name)}}}

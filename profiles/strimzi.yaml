@@ -177,6 +177,7 @@ kinds:
 
   - kind: KafkaConnect
     group: kafka.strimzi.io
+    hasOtherPods: true
     operator: Strimzi
     like: StatefulSet
     replicas: {at: spec.replicas, default: 3}

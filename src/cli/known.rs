@@ -52,6 +52,8 @@ impl Known {
                 !folder.join(path).exists()
             });
         }
+        let unseen = engine::unseen_at_base(&self.units_at_base, &report.summary.units);
+        report.summary.skipped.extend(unseen);
         if project.is_enabled(UNREADABLE) {
             report.findings.extend(engine::newly_broken(
                 &self.units_at_base,

@@ -19,33 +19,43 @@ pub fn relocate(fetcher: &Fetcher, source: &Source, finding: &mut Finding) {
         return;
     }
     finding.fix = None;
+    let mut requests = source.requests.iter().filter(|asked| is_own(&asked.span));
+    let direct = requests
+        .clone()
+        .find(|asked| theirs.file.path.starts_with(&asked.title));
     let own = match finding.related.iter().position(|label| is_own(&label.span)) {
         Some(index) => finding.related.remove(index),
         None => {
-            let mut requests = source.requests.iter().filter(|(_, span)| is_own(span));
-            let direct = requests
-                .clone()
-                .find(|(title, _)| theirs.file.path.starts_with(title));
-            let Some((_, span)) = direct.or(requests.next()) else {
+            let Some(asked) = direct.or(requests.next()) else {
                 return;
             };
             Label {
-                span: span.clone(),
+                span: asked.span.clone(),
                 message: "this deploys it".to_owned(),
             }
         }
     };
     let original = std::mem::replace(&mut finding.primary, own);
     finding.related.insert(0, original);
+    let alias = source
+        .requests
+        .iter()
+        .filter(|asked| theirs.file.path.starts_with(&asked.title))
+        .find_map(|asked| asked.alias.as_ref());
+    let prefix = alias.map_or(String::new(), |alias| format!("{alias}."));
     finding.help = match values_key(&theirs) {
-        Some(key) => format!("set `{key}` in the chart's values: {}", finding.help),
+        Some(key) => format!(
+            "set `{prefix}{key}` in the chart's values: {}",
+            finding.help
+        ),
         None => format!("change it through values or a patch: {}", finding.help),
     };
 }
 
 /// The key of a chart's values that a place in its `values.yaml` or in a template stands for.
 fn values_key(span: &Span) -> Option<String> {
-    if span.file.path.ends_with("/values.yaml") {
+    let name = span.file.path.rsplit('/').next()?;
+    if name.contains("values") && !span.file.path.contains("/templates/") {
         let root = yaml::first_document(&span.file).ok()?;
         return Some(root.keys_to(span)?.join("."));
     }

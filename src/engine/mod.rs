@@ -12,4 +12,4 @@ pub use lint::lint;
 pub use options::{Fatal, Options};
 pub use place::{Answer, Placement, place};
 pub use project::Project;
-pub use since::{newly_broken, report_at};
+pub use since::{newly_broken, report_at, unseen_at_base};

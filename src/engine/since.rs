@@ -9,7 +9,7 @@ use super::lint::lint;
 use super::options::{Fatal, Options};
 use super::project::Project;
 use crate::files::{Edited, Files, GitTree, repository_of};
-use crate::finding::{Effect, Finding, Report, Severity, Status, Unit};
+use crate::finding::{Effect, Finding, Report, Severity, Skipped, Status, Unit};
 use crate::sources::Commands;
 use crate::text::phrase::reason;
 use crate::{fetch, limits, program};
@@ -119,6 +119,29 @@ pub fn newly_broken(base: &[Unit], now: &[Unit]) -> Vec<Finding> {
         findings.push(finding);
     }
     findings
+}
+
+/// The units with findings that only seem new, since a download that the base needs is not at hand.
+pub fn unseen_at_base(base: &[Unit], now: &[Unit]) -> Vec<Skipped> {
+    let seen: HashSet<_> = now
+        .iter()
+        .filter(|unit| unit.status.is_whole())
+        .map(Unit::identity)
+        .collect();
+    let mut lines = Vec::new();
+    for unit in base.iter().filter(|unit| seen.contains(&unit.identity())) {
+        if let Some(remedy) = unit.remedies.iter().find(|remedy| remedy.host.is_some()) {
+            let reason = format!(
+                "not seen at the base, so all its findings count as new: give `{}`",
+                remedy.action
+            );
+            lines.push(Skipped::by_design(
+                format!("the base of {}", unit.name),
+                reason,
+            ));
+        }
+    }
+    lines
 }
 
 struct Git<'a> {

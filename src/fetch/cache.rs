@@ -95,6 +95,10 @@ impl Slot<'_> {
         }
     }
 
+    pub fn has(&self, download: &Download) -> bool {
+        self.entry(download).folder.is_dir()
+    }
+
     /// Records `download`. Unless the cache has it already, `fill` writes its files into the folder that it is given.
     pub fn store(
         &self,

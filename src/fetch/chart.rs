@@ -56,6 +56,20 @@ pub fn from_repository(
             phrase::clip(format!("{name} {version}").trim())
         ))
     })?;
+    let is_floating = !range::is_exact(version);
+    let listed = listing.digest.clone().map(|identity| Download {
+        identity,
+        version: listing.version.clone(),
+        is_floating,
+    });
+    if let Some(known) = listed.filter(|listed| slot.has(listed)) {
+        return slot
+            .store(
+                &known,
+                |_| Err("the cache was deleted meanwhile".to_owned()),
+            )
+            .map_err(Miss::Failed);
+    }
     // An index may name any host for the archive.
     let is_relative = !listing.url.contains(':') && !listing.url.starts_with("//");
     let elsewhere = (!is_relative)
@@ -95,7 +109,7 @@ pub fn from_repository(
             "its archive does not have the digest that its index gives".to_owned(),
         ));
     }
-    store(&archive, !range::is_exact(version), slot).map_err(Miss::Failed)
+    store(&archive, is_floating, slot).map_err(Miss::Failed)
 }
 
 /// The archive that a `helm pull` leaves. `command` is given an empty folder.

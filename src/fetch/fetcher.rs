@@ -164,9 +164,17 @@ impl Fetcher {
         let result = self.download(wanted, &location, slot);
         self.progress.count_one();
         if matches!(&result, Err(Miss::Failed(reason)) if reason == tool::TOO_SLOW) {
-            lock(&self.silent).insert(location.authority);
+            lock(&self.silent).insert(location.authority.clone());
         }
-        result
+        match result {
+            Err(Miss::Failed(reason)) if !location.authority.starts_with(&wanted.host()) => {
+                Err(Miss::Failed(format!(
+                    "its mirror is {}, and {reason}",
+                    location.authority
+                )))
+            }
+            other => other,
+        }
     }
 
     fn download(&self, wanted: Wanted, location: &Location, slot: &Slot) -> Result<Fetched, Miss> {

@@ -209,6 +209,11 @@ pub fn export(tree: &GitTree, root: &Path, into: &Path) -> Result<(), String> {
                         return Err(too_large(limits::REPOSITORY_BYTES));
                     }
                     writer.write(&below, &read.bytes)?;
+                    #[cfg(unix)]
+                    if tree.is_executable(&root.join(&below)) {
+                        let mode = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+                        std::fs::set_permissions(into.join(&below), mode).map_err(unwritable)?;
+                    }
                 }
             }
         }

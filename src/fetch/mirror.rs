@@ -22,9 +22,10 @@ impl Mirror {
 
     /// As it may be shown.
     pub fn without_credentials(&self) -> String {
-        let [from, to] = [&self.from, &self.to].map(|url| match url.contains("://") {
-            true => url.replacen(&format!("{}@", Address::parse(url).user), "", 1),
-            false => url.clone(),
+        let [from, to] = [&self.from, &self.to].map(|url| match Address::parse(url).user {
+            // ssh needs its user, which is no secret.
+            "git" => url.clone(),
+            user => url.replacen(&format!("{user}@"), "", 1),
         });
         format!("{from}={to}")
     }
@@ -63,6 +64,16 @@ pub fn apply(mirrors: &[Mirror], url: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_password_is_shown() {
+        for (given, shown) in [
+            ("a=me:secret@b", "a=b"),
+            ("git@a:=https://token@b/", "git@a:=https://b/"),
+        ] {
+            assert_eq!(Mirror::parse(given).unwrap().without_credentials(), shown);
+        }
+    }
 
     #[test]
     fn the_longest_start_wins_with_or_without_a_scheme() {

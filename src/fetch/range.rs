@@ -7,9 +7,16 @@ pub fn satisfies(version: &str, range: &str) -> bool {
     let Ok(version) = Version::parse(version.trim_start_matches('v')) else {
         return version == range || range.is_empty();
     };
-    range
-        .split("||")
-        .any(|part| requirement(part).is_some_and(|requirement| requirement.matches(&version)))
+    let is_in =
+        |range: &str| requirement(range).is_some_and(|requirement| requirement.matches(&version));
+    range.split("||").any(|part| {
+        // Cargo has no `!=`.
+        let part = part.replace("!= ", "!=");
+        let (excluded, others): (Vec<&str>, Vec<&str>) = part
+            .split([' ', ','])
+            .partition(|word| word.starts_with("!="));
+        is_in(&others.join(" ")) && !excluded.iter().any(|word| is_in(&word["!=".len()..]))
+    })
 }
 
 /// Cargo's syntax differs: it needs commas, has no `a - b`, and takes a bare version for `^version`.
@@ -84,10 +91,20 @@ mod tests {
             ">=1 <2",
             "1 - 1.4",
             "0.1 || 1.2.x",
+            ">=1 !=1.1.0",
         ] {
             assert!(satisfies("1.2.3", range), "{range}");
         }
-        for range in ["1.2.0", "1.1", "~1.1.0", "^2", ">1.2.3", "2.x", "nonsense"] {
+        for range in [
+            "1.2.0",
+            "1.1",
+            "~1.1.0",
+            "^2",
+            ">1.2.3",
+            "2.x",
+            "nonsense",
+            ">=1, != 1.2.3",
+        ] {
             assert!(!satisfies("1.2.3", range), "{range}");
         }
         assert!(!satisfies("1.2.3-rc.1", "1.x") && satisfies("1.2.3-rc.1", ">=1.2.3-0"));

@@ -2,7 +2,7 @@
 //!
 //! Blobs are read raw, so no filter or hook runs. What lies outside the repository, or in a submodule, comes from the disk.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Component, Path, PathBuf};
@@ -14,6 +14,7 @@ use super::disk::Disk;
 use super::reader::{Bytes, Files, Kind};
 
 const LINK_MODE: &str = "120000";
+const EXECUTABLE_MODE: &str = "100755";
 /// No file system takes a longer link.
 const MAX_LINK_BYTES: u64 = 4096;
 
@@ -23,6 +24,7 @@ pub struct GitTree {
     blobs: HashMap<PathBuf, (Kind, String)>,
     folders: HashMap<PathBuf, Vec<(OsString, Kind)>>,
     submodules: Vec<PathBuf>,
+    executables: HashSet<PathBuf>,
     /// `git cat-file --batch`, which answers one request at a time.
     server: Mutex<Child>,
     lacks_blobs: AtomicBool,
@@ -48,6 +50,7 @@ impl GitTree {
             blobs: HashMap::new(),
             folders: HashMap::from([(root.to_owned(), Vec::new())]),
             submodules: Vec::new(),
+            executables: HashSet::new(),
             server: Mutex::new(server.spawn()?),
             lacks_blobs: AtomicBool::new(false),
         };
@@ -60,6 +63,10 @@ impl GitTree {
     /// Whether a file was asked for that a partial clone does not hold.
     pub fn lacks_blobs(&self) -> bool {
         self.lacks_blobs.load(Ordering::Relaxed)
+    }
+
+    pub fn is_executable(&self, path: &Path) -> bool {
+        self.executables.contains(path)
     }
 
     /// Adds a line of `git ls-tree`: `MODE TYPE ID<tab>PATH`.
@@ -77,6 +84,8 @@ impl GitTree {
                 } else {
                     Kind::File
                 };
+                self.executables
+                    .extend((mode == EXECUTABLE_MODE).then(|| path.clone()));
                 self.blobs.insert(path.clone(), (kind, id.to_owned()));
                 kind
             }

@@ -181,11 +181,15 @@ impl Contents {
             contents
                 .flawed
                 .extend(faults.into_iter().map(|fault| flawed(Flaw::Fault(fault))));
-            contents.supports.extend(
-                operated::budgets(object, &profiles)
-                    .into_iter()
-                    .map(|budget| (id.clone(), budget)),
-            );
+            contents
+                .supports
+                .extend(operated::budgets(&id, object, &profiles));
+            if profiles.iter().any(|profile| profile.has_other_pods) {
+                contents.operators.push(Operator {
+                    group: group.into(),
+                    name: id.name.clone(),
+                });
+            }
             contents
                 .supports
                 .extend(Support::read(&id, group, object).map(|support| (id, support)));

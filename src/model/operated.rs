@@ -76,9 +76,14 @@ fn workload(
     } else {
         types::check(part, types::CUSTOM_HOLDER, &mut workload.scheduling.faults);
         let operator = profile.operator.as_deref().unwrap_or("its operator");
+        let caveat = if workload.is_assembled {
+            ", with its defaults. The help speaks of those pods' fields"
+        } else {
+            ""
+        };
         workload.supposition = Some(
             format!(
-                "this rests on how {operator} makes the pods of this {}",
+                "this rests on how {operator} makes the pods of this {}{caveat}",
                 id.kind
             )
             .into(),
@@ -124,8 +129,14 @@ fn knative_scale(template: &Node, names: [&str; 2]) -> Option<Located<u32>> {
     (count > 0).then(|| Located::new(count, &node.span))
 }
 
-pub fn budgets(object: &Node, profiles: &[&Profile]) -> Vec<Support> {
-    let made = profiles.iter().flat_map(|profile| profile.budgets(object));
-    made.filter_map(|(spec, help)| support::budget(&spec, help))
-        .collect()
+/// Each has an identity of its own, since a later object takes the place of an earlier one with the same.
+pub fn budgets(id: &ObjectId, object: &Node, profiles: &[&Profile]) -> Vec<(ObjectId, Support)> {
+    let mut found = Vec::new();
+    for (spec, help) in profiles.iter().flat_map(|profile| profile.budgets(object)) {
+        let name = format!("{}/{}", id.name, found.len()).into();
+        found.extend(
+            support::budget(&spec, help).map(|budget| (ObjectId { name, ..id.clone() }, budget)),
+        );
+    }
+    found
 }

@@ -1,6 +1,7 @@
 //! Labelled source lines, drawn by miette. It is given one clipped line at a time, so a large file costs nothing.
 
 use std::fmt;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use miette::{
@@ -10,7 +11,7 @@ use miette::{
 
 use super::escape;
 use crate::finding::{Effect, Finding, Label};
-use crate::text::Span;
+use crate::text::{File, Span};
 
 /// Bytes of a line that are kept around its labels.
 const MARGIN: usize = 100;
@@ -139,6 +140,20 @@ fn is_in_secret(span: &Span) -> bool {
             .any(|word| document.contains(word))
 }
 
+/// What stands between `://` and `@` in each address of a line.
+fn credentials_in(file: &File, line: Range<usize>) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    for (at, mark) in file.text[line.clone()].match_indices("://") {
+        let start = line.start + at + mark.len();
+        let authority = file.text[start..line.end]
+            .split(['/', ' '])
+            .next()
+            .unwrap_or("");
+        found.extend(authority.rfind('@').map(|length| start..start + length));
+    }
+    found
+}
+
 fn line(labels: &[&Label], is_hidden: bool) -> Line {
     let (first, file) = (&labels[0].span, &labels[0].span.file);
     let whole = file.line_range(first.line());
@@ -166,6 +181,7 @@ fn line(labels: &[&Label], is_hidden: bool) -> Line {
     {
         shown = Span::new(file, first.range().start..last_end).range();
     }
+    let credentials = credentials_in(file, whole.clone());
     let clean = |end: usize| -> String {
         let part = Span::new(
             file,
@@ -175,8 +191,13 @@ fn line(labels: &[&Label], is_hidden: bool) -> Line {
                 end.min(shown.end)
             },
         );
-        let safe = part.text().chars().map(|character| {
-            if character == '\t' {
+        let safe = part.text().char_indices().map(|(at, character)| {
+            if credentials
+                .iter()
+                .any(|range| range.contains(&(part.range().start + at)))
+            {
+                '*'
+            } else if character == '\t' {
                 ' '
             } else if escape::is_unsafe(character) {
                 '\u{fffd}'

@@ -50,7 +50,14 @@ fn own_labels(subject: &Subject) -> String {
         .iter()
         .filter_map(|entry| Some(format!("{}: {}", entry.name(), entry.value.as_str()?)))
         .collect();
-    labels.sort();
+    // Of an operator's labels, only those with the resource's name tell its pods from those of another.
+    let own_name = format!(": {}", subject.workload.id.name);
+    labels.sort_by_key(|label| {
+        (
+            subject.workload.supposition.is_some() && !label.ends_with(&own_name),
+            label.clone(),
+        )
+    });
     match labels.first() {
         Some(first) => {
             format!("select a label that the pods have, like `matchLabels: {{{first}}}`")

@@ -4,14 +4,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::file_names::{CHART_FILE, folder_of, name_of, new_kustomization_in};
+use super::manifest::{Object, flatten, is_relevant};
 use super::output::{Gap, Output};
 use super::plain;
 use super::request::Commands;
 use super::store::Store;
 use crate::config::RenderUse;
 use crate::finding::Need;
+use crate::model::object_id;
 use crate::text::{File, Origin, phrase};
-use crate::{limits, program, yaml};
+use crate::yaml::{self, Node};
+use crate::{limits, program};
 
 pub fn expand(store: &Store, entry: &RenderUse) -> Output {
     let mut output = run(store, entry)
@@ -70,13 +73,16 @@ fn read(store: &Store, entry: &RenderUse, bytes: Vec<u8>) -> Result<Output, Gap>
     let mut output = plain::stream(store, &file, &|source| {
         find_template(store, &entry.folder, source)
     });
-    let is_object = |document: &yaml::Document| {
-        document.plain_type().is_some()
-            || document
-                .parse()
-                .is_ok_and(|tree| tree.root.get("kind").is_some())
-    };
-    if output.is_empty() && !yaml::documents(&file).iter().any(is_object) {
+    let mut has_objects = false;
+    for document in yaml::documents(&file) {
+        match document.plain_type().is_none().then(|| document.parse()) {
+            Some(Ok(tree)) if object_id(&tree.root).is_none() => {
+                has_objects |= add_nested(store, &tree.root, &mut output)
+            }
+            _ => has_objects = true,
+        }
+    }
+    if output.is_empty() && !has_objects {
         let gap = Gap::broken(&entry.span, "its command printed no manifests");
         return Err(gap.remedy(Need::Other, "make it print them as YAML documents"));
     }
@@ -90,6 +96,24 @@ fn read(store: &Store, entry: &RenderUse, bytes: Vec<u8>) -> Result<Output, Gap>
         }
     }
     Ok(output)
+}
+
+/// jsonnet and CUE print their objects inside lists and maps. Returns whether `node` has any.
+fn add_nested(store: &Store, node: &Node, output: &mut Output) -> bool {
+    if object_id(node).is_some() {
+        let kinds = &store.request.config.kinds;
+        flatten(
+            node.clone(),
+            &|group, kind| is_relevant(kinds, group, kind),
+            &mut |object| output.objects.push(Object::new(object)),
+        );
+        return true;
+    }
+    let mut has_any = false;
+    for child in node.children() {
+        has_any |= add_nested(store, child, output);
+    }
+    has_any
 }
 
 /// The template that a `# Source:` comment names, in a chart of that name. Those below `folder` come first.

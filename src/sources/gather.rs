@@ -10,7 +10,7 @@ use super::file_names::{
 };
 use super::helm::{MADE_UP_NAME, Origin};
 use super::manifest::Object;
-use super::output::Gap;
+use super::output::{Asked, Gap};
 use super::recipe::{Declaration, Recipe, Tool};
 use super::renderers::Renderers;
 use super::request::Request;
@@ -20,8 +20,8 @@ use super::worklist::{UnitId, Worklist, extended};
 use super::{environments, foreign, related, roots};
 use crate::files::{Walk, repository_of};
 use crate::finding::{Need, Skipped};
-use crate::model::{Contents, Form};
-use crate::text::{File, Span, Text, phrase};
+use crate::model::{Contents, Form, api_group};
+use crate::text::{File, Text, phrase};
 use crate::yaml::Node;
 
 /// A unit as its tool renders it, before any of it is modelled.
@@ -218,17 +218,14 @@ fn describe(worklist: &Worklist, id: UnitId, environment: Option<Arc<Environment
 }
 
 /// The lines that lead to the downloads of a unit: its own first, and then those of the units above it.
-fn requests(worklist: &Worklist, id: UnitId) -> Vec<(String, Span)> {
+fn requests(worklist: &Worklist, id: UnitId) -> Vec<Asked> {
     let mut all = Vec::new();
     for unit in worklist.ancestors(id).map(|id| &worklist[id]) {
         all.extend_from_slice(&unit.output.requests);
         if let Some(Declaration { node, .. }) = unit.recipe.declaration() {
-            all.push((
-                String::new(),
-                node.at(&["metadata", "name"])
-                    .unwrap_or(node)
-                    .span
-                    .first_line(),
+            all.push(Asked::new(
+                "",
+                &node.at(&["metadata", "name"]).unwrap_or(node).span,
             ));
         }
     }
@@ -254,10 +251,8 @@ fn fill(store: &Store, mut source: Source, objects: &[Object]) -> (Source, Vec<S
                 "a patch or fragment, not a whole workload",
             ));
         } else {
-            if object.form == Form::Whole
-                && !part.operators.is_empty()
-                && !part.workloads.is_empty()
-            {
+            let has_profile = kinds.has_pods(api_group(&object.node), object.kind());
+            if object.form == Form::Whole && !has_profile && !part.workloads.is_empty() {
                 let gap = Gap::new(format!(
                     "afflint does not know how a {} becomes pods",
                     phrase::clip(object.kind())

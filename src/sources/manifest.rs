@@ -151,6 +151,7 @@ pub struct Manifest {
     pub is_template: bool,
     /// It has no objects, but has words of scheduling.
     pub may_be_values: bool,
+    pub mentions_flux: bool,
 }
 
 enum Reading {
@@ -184,7 +185,10 @@ impl Manifest {
 
     /// In a file that the user named, even the documents that cannot matter are checked for syntax.
     pub fn read(file: &Arc<File>, kinds: &Kinds, is_named: bool) -> Manifest {
-        let mut manifest = Manifest::default();
+        let mut manifest = Manifest {
+            mentions_flux: memmem::find(file.text.as_bytes(), b".fluxcd.io/").is_some(),
+            ..Manifest::default()
+        };
         let may_have_objects =
             mentions_type(&file.text) || near_miss::mentions_workload(&file.text);
         let documents = if may_have_objects {
@@ -362,7 +366,7 @@ fn plain_name(text: &str) -> &str {
 }
 
 /// Takes the objects out of lists, and keeps those whose group and kind are wanted.
-fn flatten(node: Node, is_wanted: &dyn Fn(&str, &str) -> bool, keep: &mut impl FnMut(Node)) {
+pub fn flatten(node: Node, is_wanted: &dyn Fn(&str, &str) -> bool, keep: &mut impl FnMut(Node)) {
     let Some(id) = object_id(&node) else { return };
     if api_group(&node) == "template.openshift.io" {
         for object in node.items_at(&["objects"]) {

@@ -58,6 +58,26 @@ impl Gap {
     }
 }
 
+/// A line that asks for a download.
+#[derive(Clone, Debug)]
+pub struct Asked {
+    /// That of the download. An empty one stands for any.
+    pub title: String,
+    pub span: Span,
+    /// For a dependency, the key under which it has its values.
+    pub alias: Option<Text>,
+}
+
+impl Asked {
+    pub fn new(title: &str, span: &Span) -> Asked {
+        Asked {
+            title: title.to_owned(),
+            span: span.first_line(),
+            alias: None,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Output {
     pub objects: Vec<Object>,
@@ -82,8 +102,7 @@ pub struct Output {
     pub has_made_up_name: bool,
     /// Set if its clusters differ in their version and its chart may care. It was rendered for the first.
     pub versions: Vec<Version>,
-    /// The lines that ask for a download, each after the title of that.
-    pub requests: Vec<(String, Span)>,
+    pub requests: Vec<Asked>,
 }
 
 impl Output {

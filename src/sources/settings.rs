@@ -47,17 +47,25 @@ impl Catalog {
 
 /// Those in any file of the repository, as they are written. Someone may apply them by hand.
 #[derive(Default)]
-pub struct Written(OnceLock<Vec<(PathBuf, Object)>>);
+pub struct Written {
+    flux_sources: OnceLock<Vec<(PathBuf, Object)>>,
+    others: OnceLock<Vec<(PathBuf, Object)>>,
+}
 
 impl Written {
-    fn all(&self, store: &Store) -> &[(PathBuf, Object)] {
-        self.0.get_or_init(|| {
+    /// At least those of `kind`. Few files have one of Flux's sources, so the rest are not read again for those.
+    fn with_kind(&self, store: &Store, kind: &str) -> &[(PathBuf, Object)] {
+        let is_of_flux = !["ConfigMap", "Secret"].contains(&kind);
+        let may_have_one =
+            |file: &&Path| is_manifest_name(file) && (!is_of_flux || store.may_mention_flux(file));
+        let cell = if is_of_flux {
+            &self.flux_sources
+        } else {
+            &self.others
+        };
+        cell.get_or_init(|| {
             let mut all = Vec::new();
-            for file in store
-                .repository_files()
-                .iter()
-                .filter(|file| is_manifest_name(file))
-            {
+            for file in store.repository_files().iter().filter(may_have_one) {
                 all.extend(
                     store
                         .settings(file)
@@ -130,7 +138,7 @@ impl Settings<'_> {
             return deployed;
         }
         let (mut at_home, mut elsewhere) = (Vec::new(), Vec::new());
-        for (file, object) in self.written.all(self.store) {
+        for (file, object) in self.written.with_kind(self.store, kind) {
             let is_named = name.is_none() || object.node.str_at(&["metadata", "name"]) == name;
             if object.node.str_at(&["kind"]) != Some(kind) || !is_named || !is_wanted(object) {
                 continue;

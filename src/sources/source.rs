@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::output::Gap;
+use super::output::{Asked, Gap};
 use crate::cluster::Version;
 use crate::finding::{Finding, Skipped, Status};
 use crate::model::Contents;
-use crate::text::{File, Span, Text};
+use crate::text::{File, Text};
 use crate::yaml::Error;
 
 /// How sure it is that the units of an environment meet on one cluster.
@@ -63,8 +63,8 @@ pub struct Source {
     /// Overlays outside the linted paths may build on it.
     pub may_have_unseen_overlays: bool,
     pub declares_units: bool,
-    /// The lines of the user's files that ask for a download, each after the title of that. An empty title stands for any.
-    pub requests: Vec<(String, Span)>,
+    /// Its own, and then those of the units above it.
+    pub requests: Vec<Asked>,
     pub gaps: Vec<Gap>,
     pub errors: Vec<Error>,
     pub contents: Contents,

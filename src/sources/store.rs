@@ -162,6 +162,12 @@ impl<'a> Store<'a> {
         })
     }
 
+    /// True for a file that has not been read yet.
+    pub fn may_mention_flux(&self, path: &Path) -> bool {
+        let known = self.manifests.lock().get(path.as_os_str()).cloned();
+        !matches!(known.as_deref(), Some(Ok(manifest)) if !manifest.mentions_flux)
+    }
+
     /// The objects of a file that Flux and Argo CD look up. Few runs need them, so the file is read again for them.
     pub fn settings(&self, path: &Path) -> Arc<Vec<Object>> {
         self.settings.get(path, || {

@@ -55,6 +55,35 @@ fn a_command_that_breaks_is_an_error_since_the_base_and_its_words_are_not_shown(
 }
 
 #[test]
+fn objects_inside_lists_and_maps_are_read() {
+    let pod = r#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "nested"}, "spec": {"containers": [{"image": "a"}]}}"#;
+    let repo = rendering(&format!(
+        "cat web.txt; echo ---; echo '{{\"all\": [{pod}]}}'"
+    ));
+    assert_eq!(repo.lint("--run-commands").summary("workloads"), 2);
+}
+
+#[test]
+fn a_script_of_the_repository_runs_at_the_base_too() {
+    let repo = rendering("#!/bin/sh\ncat web.txt");
+    std::fs::set_permissions(
+        repo.root.join("live/render.sh"),
+        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
+    repo.write(
+        ".afflint.yaml",
+        "render: [{name: live, folder: live, command: [./render.sh]}]",
+    );
+    repo.commit();
+    assert_eq!(
+        repo.lint("--run-commands --nodes 3 --since HEAD")
+            .summary("known"),
+        1
+    );
+}
+
+#[test]
 fn a_command_is_a_list() {
     let output = Repo::new(&[(
         ".afflint.yaml",

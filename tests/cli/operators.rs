@@ -66,20 +66,23 @@ fn each_profile_finds_the_count_the_blocks_and_the_labels_and_proves_nothing() {
         let report = lint("4", &apart(label));
         let finding = report.only("replicas-exceed-domains");
         assert!(
-            finding["severity"] == "warning" && finding["details"].to_string().contains("this rests on how"),
+            finding["severity"] == "warning"
+                && finding["details"].to_string().contains("this rests on how"),
             "{finding}"
         );
+        // These make further pods, which the selector may mean.
+        let severity = if ["Kafka", "KafkaConnect"].contains(&kind) {
+            "note"
+        } else {
+            "warning"
+        };
         assert_eq!(
             lint("2", &apart("app: other")).only("selector-matches-no-pod")["severity"],
-            "warning",
+            severity,
             "{kind}"
         );
         assert_eq!(
-            lint(
-                "2",
-                ON_TAPE
-            )
-            .only("no-node-fits")["severity"],
+            lint("2", ON_TAPE).only("no-node-fits")["severity"],
             "warning",
             "{kind}"
         );
@@ -240,4 +243,40 @@ fn a_kind_without_a_profile_is_partly_judged_until_the_configuration_has_one() {
         finding["severity"] == "warning" && finding["fix"].is_null(),
         "{finding}"
     );
+}
+
+#[test]
+fn each_budget_of_a_resource_counts() {
+    let spec = "spec: {kafka: {replicas: 3, template: {podDisruptionBudget: {maxUnavailable: 0}}}, zookeeper: {replicas: 3}}";
+    let report = check(&object("kafka.strimzi.io/v1", "Kafka", "bus", spec), SHAPE);
+    assert!(text(&report.only("budget-blocks-drain")["help"]).contains("Drain Cleaner"));
+}
+
+#[test]
+fn a_selector_that_the_operator_fills_in_is_not_missed() {
+    let spread = "topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule}]";
+    for (version, kind, spec) in [
+        (
+            "rabbitmq.com/v1beta1",
+            "RabbitmqCluster",
+            "override: {statefulSet: {spec: {template: {spec: {SPREAD}}}}}",
+        ),
+        (
+            "elasticsearch.k8s.elastic.co/v1",
+            "Elasticsearch",
+            "nodeSets: [{name: a, count: 3, zoneAwareness: {}, podTemplate: {spec: {SPREAD}}}]",
+        ),
+    ] {
+        let manifest = object(
+            version,
+            kind,
+            "db",
+            &format!("spec: {{{}}}", spec.replace("SPREAD", spread)),
+        );
+        assert_eq!(
+            check(&manifest, SHAPE).failing(),
+            Vec::<String>::new(),
+            "{kind}"
+        );
+    }
 }

@@ -207,3 +207,20 @@ fn sarif_is_uploaded_with_the_token() {
     );
     assert!(upload("owner/other").stdout.contains("security-events"));
 }
+
+#[test]
+fn the_inputs_fetch_and_mirror_reach_afflint() {
+    let mut repo = Repo::new(&[]);
+    repo.install("spy", r#"echo "$@""#);
+    let spy = format!("{}/spy", repo.path);
+    let inputs = [
+        ("AFFLINT", spy.as_str()),
+        ("INPUT_FETCH", "* b.example"),
+        ("INPUT_MIRROR", "a=b\nc=d\n"),
+    ];
+    let said = script(&repo, "lint.sh", &inputs).succeeded().stdout;
+    assert!(
+        said.contains("--fetch=* --fetch=b.example --mirror=a=b --mirror=c=d"),
+        "{said}"
+    );
+}

@@ -122,6 +122,13 @@ fn a_range_is_resolved_when_fetching_and_proves_nothing() {
     web.publish_chart(&chart().1, "1.3.0");
     assert!(said("").contains("web@1.2.0, which its range"));
     assert!(said(FETCH).contains("web@1.3.0, which its range"));
+    web.take_requests();
+    said(FETCH);
+    assert_eq!(
+        web.take_requests().len(),
+        1,
+        "only the index is fetched again"
+    );
 }
 
 #[test]
@@ -143,6 +150,10 @@ fn a_dependency_is_fetched_at_the_version_of_the_lock() {
     assert!(unfit(&repo, FETCH).contains("all/Chart.yaml: - {name: web"));
     assert!(web.take_requests()[1].contains("web-1.0.0.tgz"));
     assert_eq!(files(&repo.root.join("all")).len(), 2);
+    assert!(
+        text(&repo.lint("--cluster shape.yaml").only("no-node-fits")["help"])
+            .contains("`web.nodeSelector.disk`")
+    );
 }
 
 #[test]
@@ -459,4 +470,33 @@ fn helmfile_is_a_unit_that_is_traced_and_compared_with_the_base() {
         repo.lint("--run-commands --since HEAD").failing(),
         Vec::<String>::new()
     );
+}
+
+#[test]
+fn a_password_in_a_line_that_is_shown_is_masked() {
+    let (web, theirs) = (Web::start(), their_repository());
+    let url = web
+        .publish_git(&theirs, "smart/theirs.git")
+        .replace("//", "//me:hunter2@");
+    let repo = user(&[(
+        "kustomization.yaml",
+        &format!("resources: ['{url}//deploy?ref=v1.0.0']"),
+    )]);
+    let output = repo.run(&format!("{FETCH} --cluster shape.yaml"));
+    assert!(
+        output.stdout.contains("this deploys it") && !format!("{output:?}").contains("hunter2"),
+        "{output:?}"
+    );
+}
+
+#[test]
+fn since_says_when_the_chart_of_the_base_is_not_at_hand() {
+    let web = helm_repository(&["1.0.0", "1.1.0"]);
+    let repo = user(&[("shop.yaml", &release(&web.url, "1.0.0", ""))]);
+    repo.commit();
+    repo.write("shop.yaml", release(&web.url, "1.1.0", ""));
+    repo.run(FETCH).succeeded();
+    assert!(format!("{:?}", repo.run("--cluster shape.yaml --since HEAD")).contains("at the base"));
+    repo.run(&format!("{FETCH} --cluster shape.yaml --since HEAD"))
+        .succeeded();
 }

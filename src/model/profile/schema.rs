@@ -177,6 +177,12 @@ fn factor(node: &Node, each: &str) -> Result<Factor, Error> {
     } else {
         node
     })?;
+    if at.parse::<u32>().is_ok() {
+        return Err(strict::expected(
+            node,
+            "the path of a number, such as `spec.replicas`",
+        ));
+    }
     if at
         .split('|')
         .any(|path| path.strip_prefix(each).unwrap_or(path).contains("[]"))

@@ -15,7 +15,7 @@ use crate::program::Progress;
 use crate::program::{self, Failure};
 use crate::sources::file_names::CHART_FILE;
 use crate::sources::manifest::{self, Manifest, Object};
-use crate::sources::output::{Gap, Output};
+use crate::sources::output::{Asked, Gap, Output};
 use crate::sources::remote;
 use crate::sources::repository::Checkout;
 use crate::sources::request::HelmMode;
@@ -260,9 +260,10 @@ impl<'a> Helm<'a> {
             .into_iter()
             .flat_map(|chart| &chart.fetched)
         {
-            output
-                .requests
-                .push((fetched.title.clone(), dependency.span.clone()));
+            output.requests.push(Asked {
+                alias: Some(dependency.alias.clone()),
+                ..Asked::new(&fetched.title, &dependency.span)
+            });
             let is_its_own = |object: &&mut Object| matches!(&object.node.span.file.origin, Origin::Template(path) if path.starts_with(&fetched.folder));
             for object in output.objects.iter_mut().filter(is_its_own) {
                 object.doubt = object.doubt.take().or(remote::doubt(fetched));

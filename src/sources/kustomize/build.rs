@@ -14,7 +14,7 @@ use crate::model::Form;
 use crate::model::builtin_api_version;
 use crate::sources::file_names::folder_of;
 use crate::sources::manifest::Object;
-use crate::sources::output::{Gap, Output};
+use crate::sources::output::{Asked, Gap, Output};
 use crate::sources::read_fields::find_read;
 use crate::sources::remote;
 use crate::text::Span;
@@ -137,7 +137,7 @@ impl<'a> Build<'a> {
         };
         self.output
             .requests
-            .push((fetched.title.clone(), named_at.clone()));
+            .push(Asked::new(&fetched.title, named_at));
         for Resource { object, .. } in self.resources.iter_mut().skip(first) {
             object.doubt = object.doubt.take().or(remote::doubt(fetched));
         }

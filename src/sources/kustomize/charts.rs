@@ -7,7 +7,7 @@ use crate::finding::Need;
 use crate::sources::file_names::{folder_of, is_chart};
 use crate::sources::helm::{Release, RemoteChart, Values};
 use crate::sources::manifest::Object;
-use crate::sources::output::{Gap, Output, unknown_fields};
+use crate::sources::output::{Asked, Gap, Output, unknown_fields};
 use crate::sources::repository::Checkout;
 use crate::sources::scope::Site;
 use crate::text::Text;
@@ -49,9 +49,9 @@ pub fn render(kustomize: &Kustomize, own: &Kustomization, entry: &Node) -> Outpu
     output.lose_all(unknown_fields(Some(entry), FIELDS));
     if let Ok(checkout) = checkout {
         checkout.qualify(&mut output);
-        output.requests.push((
-            kustomize.store.show(&checkout.root),
-            entry.span.first_line(),
+        output.requests.push(Asked::new(
+            &kustomize.store.show(&checkout.root),
+            &entry.span,
         ));
     }
     output
