@@ -70,6 +70,8 @@ fn row(work: &str, [ours, theirs]: [f64; 2], target: &str) {
 fn repository(source: Option<PathBuf>) {
     let repo = source.map_or_else(generate::repository, |folder| Repo::copy_of(&folder));
     let folder = &repo.root;
+    // hyperfine takes any exit code, so it would time a missing program too.
+    Output::of(Command::new("rg").arg("--version"), b"").succeeded();
     let [cold, grep] = seconds(folder, [&alone("."), "env rg -c affinity ."], None);
     row(
         &format!(

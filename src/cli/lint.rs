@@ -14,7 +14,7 @@ use crate::filter::Baseline;
 use crate::finding::{Report, Safety, Severity};
 use crate::fix::{self, Fixed, Planner};
 use crate::report::{self, Format, Style};
-use crate::sources;
+use crate::sources::{self, Request};
 use crate::text::phrase::{self, reason};
 
 pub fn run(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
@@ -28,7 +28,11 @@ pub fn run(cwd: &Path, matches: &ArgMatches) -> Result<Outcome, Fatal> {
         project.workspace.check_writable(path)?;
     }
     if matches.get_flag("internal-dump") {
-        return output::print(&report::dump(&project.gather()?)).map(|()| Outcome::Clean);
+        let request = Request {
+            follows_outside_deployers: false,
+            ..project.request()
+        };
+        return output::print(&report::dump(&sources::gather(request)?)).map(|()| Outcome::Clean);
     }
     if matches.get_flag("internal-units") {
         let units = sources::render(project.request())?;

@@ -74,6 +74,7 @@ impl Project {
             helm_values: &self.helm_values,
             fetcher: &self.options.fetcher,
             commands: &self.options.commands,
+            follows_outside_deployers: true,
         }
     }
 

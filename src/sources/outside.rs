@@ -22,7 +22,8 @@ pub fn repository_with_deployers<'a>(store: &'a Store) -> Option<&'a Paths> {
         .bounds
         .iter()
         .any(|bound| repository_of(bound).is_some() && !workspace.is_linted(bound));
-    if workspace.paths.is_empty() || !is_linted_in_part || !store.request.helm_values.is_empty() {
+    let is_wanted = store.request.follows_outside_deployers && store.request.helm_values.is_empty();
+    if workspace.paths.is_empty() || !is_linted_in_part || !is_wanted {
         return None;
     }
     let may_declare = |path: &&Path| {

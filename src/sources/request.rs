@@ -45,6 +45,8 @@ pub struct Request<'a> {
     pub helm_values: &'a [PathBuf],
     pub fetcher: &'a Fetcher,
     pub commands: &'a Commands,
+    /// Off only for comparing a root with what kustomize builds of it.
+    pub follows_outside_deployers: bool,
 }
 
 impl Request<'_> {
