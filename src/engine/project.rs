@@ -8,11 +8,11 @@ use super::{Fatal, Options};
 use crate::cluster::{Cluster, Version};
 use crate::config::{self, ClusterSpec, Config, Globs};
 use crate::files::{Files, Workspace, repository_of};
+use crate::limits;
 use crate::rules::Rule;
 use crate::sources::{self, Clusters, Gathered, Request};
 use crate::text::{File, Located, phrase};
 use crate::yaml::Error;
-use crate::{fetch, limits};
 
 pub struct Target {
     pub cluster: Cluster,
@@ -37,7 +37,7 @@ impl Project {
             Rule::named(name)?;
         }
         let mut workspace = Workspace::new(files, cwd, &options.paths)?;
-        workspace.downloads = fetch::folder();
+        workspace.downloads = options.fetcher.sources.clone();
         let config_file = match &options.config {
             Some(given) => Some(workspace.locate(given)?),
             None => find_config(&workspace)?,

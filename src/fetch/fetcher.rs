@@ -44,7 +44,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// All passes of a run share one, so that `--since` and `--fix` see the same versions.
 pub struct Fetcher {
     pub access: Access,
-    sources: Option<PathBuf>,
+    /// The folder of all downloads.
+    pub sources: Option<PathBuf>,
     results: Once<Result<Fetched, Miss>>,
     indexes: Once<Result<Arc<Index>, String>>,
     /// The hosts that have let the time run out. They are not waited for again.

@@ -11,7 +11,7 @@ mod mirror;
 mod range;
 mod tool;
 
-pub use cache::{Fetched, folder};
+pub use cache::Fetched;
 pub use fetcher::{Fetcher, Wanted};
 pub use git::export;
 pub use location::{Access, Miss};

@@ -12,6 +12,7 @@ use super::helm::{MADE_UP_NAME, Origin};
 use super::manifest::Object;
 use super::output::{Asked, Gap};
 use super::recipe::{Declaration, Recipe, Tool};
+use super::related::Draft;
 use super::renderers::Renderers;
 use super::request::Request;
 use super::source::{Environment, Gathered, Source, SourceKind};
@@ -102,13 +103,16 @@ pub fn gather(request: Request) -> Result<Gathered, String> {
                 .iter()
                 .map(|cycle| Skipped::by_design(&*unit.name, cycle)),
         );
-        drafts.push((source, std::mem::take(&mut unit.output.objects)));
+        drafts.push(Draft {
+            source,
+            objects: std::mem::take(&mut unit.output.objects),
+        });
     }
     related::link(&request.config.kinds, &mut drafts);
     let filled: Vec<(Source, Vec<Skipped>)> = drafts
         .into_par_iter()
         .with_max_len(4)
-        .map(|(source, objects)| fill(store, source, &objects))
+        .map(|draft| fill(store, draft.source, &draft.objects))
         .collect();
     let mut sources = Vec::new();
     for (source, fragments) in filled {

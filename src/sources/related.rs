@@ -9,13 +9,17 @@ use crate::model::{Form, Kinds, api_group, object_id};
 use crate::text::phrase;
 
 /// A source, with the objects that are still to be modelled.
-pub type Draft = (Source, Vec<Object>);
+pub struct Draft {
+    pub source: Source,
+    pub objects: Vec<Object>,
+}
+
 /// The index of a draft, and that of an object in it.
 type Place = (usize, usize);
 
 pub fn link(kinds: &Kinds, drafts: &mut [Draft]) {
     for draft in 0..drafts.len() {
-        for index in 0..drafts[draft].1.len() {
+        for index in 0..drafts[draft].objects.len() {
             link_one(kinds, drafts, (draft, index));
         }
     }
@@ -23,7 +27,7 @@ pub fn link(kinds: &Kinds, drafts: &mut [Draft]) {
 
 fn link_one(kinds: &Kinds, drafts: &mut [Draft], (draft, index): Place) -> Option<()> {
     let object = drafts[draft]
-        .1
+        .objects
         .get(index)
         .filter(|object| object.form == Form::Whole)?;
     let profiles = kinds.profiles(api_group(&object.node), object.kind());
@@ -43,34 +47,36 @@ fn link_one(kinds: &Kinds, drafts: &mut [Draft], (draft, index): Place) -> Optio
             "{id} takes from the {}, which is not deployed with it",
             phrase::clip(&format!("{kind} {name}"))
         ));
-        drafts[draft].1[index].doubt.get_or_insert(gap.as_doubt());
+        drafts[draft].objects[index]
+            .doubt
+            .get_or_insert(gap.as_doubt());
         drafts[draft]
-            .0
+            .source
             .gaps
             .push(gap.remedy(Need::Other, "lint both in one run"));
         return None;
     };
-    let other = drafts[other_draft].1[other_index].clone();
-    let object = &mut drafts[draft].1[index];
+    let other = drafts[other_draft].objects[other_index].clone();
+    let object = &mut drafts[draft].objects[index];
     object.node.set_at(&[RELATED], other.node);
     object.doubt = object.doubt.take().or(other.doubt);
     if profile.takes_over_related(&object.node) {
-        drafts[other_draft].1[other_index].form = Form::Lent;
+        drafts[other_draft].objects[other_index].form = Form::Lent;
     }
     Some(())
 }
 
 /// In the same source, or else in the same unit, or else in the same environment.
 fn find(drafts: &[Draft], own: usize, is_meant: &dyn Fn(&Object) -> bool) -> Option<Place> {
-    let ours = &drafts[own].0;
+    let ours = &drafts[own].source;
     let is_near = |theirs: &Source| {
         theirs.environment_name() == ours.environment_name()
             && (theirs.unit == ours.unit || ours.environment.is_some())
     };
     let mut near: Vec<usize> = (0..drafts.len())
-        .filter(|&draft| is_near(&drafts[draft].0))
+        .filter(|&draft| is_near(&drafts[draft].source))
         .collect();
-    near.sort_by_key(|&draft| (draft != own, drafts[draft].0.unit != ours.unit));
+    near.sort_by_key(|&draft| (draft != own, drafts[draft].source.unit != ours.unit));
     near.into_iter()
-        .find_map(|draft| Some((draft, drafts[draft].1.iter().position(is_meant)?)))
+        .find_map(|draft| Some((draft, drafts[draft].objects.iter().position(is_meant)?)))
 }

@@ -117,14 +117,7 @@ fn odd_files_cost_only_themselves() {
     }
     Output::of(Command::new("mkfifo").arg(repo.root.join("pipe.yaml")), b"").succeeded();
     let report = survive(&repo);
-    assert_eq!(
-        report
-            .all()
-            .iter()
-            .filter(|line| *line == "error wrong-type")
-            .count(),
-        4
-    );
+    assert_eq!(report.count("error wrong-type"), 4);
     assert!(
         text(&report.only("replicas-exceed-domains")["message"])
             .starts_with("2147483644 of the 2147483647 pods")

@@ -60,14 +60,7 @@ fn every_built_in_kind_is_a_workload_in_a_list_too() {
         })
         .collect();
     let report = check(&format!("apiVersion: v1\nkind: List\nitems:\n{list}"), "");
-    assert_eq!(
-        report
-            .all()
-            .iter()
-            .filter(|line| *line == "error wrong-type")
-            .count(),
-        9
-    );
+    assert_eq!(report.count("error wrong-type"), 9);
     assert_eq!(
         report.only("removed-api-version")["workload"]["kind"],
         "DaemonSet"

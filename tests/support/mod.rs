@@ -115,6 +115,11 @@ impl Report {
         found[0]
     }
 
+    /// How many findings have this severity and rule.
+    pub fn count(&self, wanted: &str) -> usize {
+        self.all().iter().filter(|line| *line == wanted).count()
+    }
+
     pub fn has(&self, severity: &str, effect: &str) -> bool {
         self.findings()
             .iter()
