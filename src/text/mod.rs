@@ -13,5 +13,6 @@ pub use encoding::Encoding;
 pub use file::{File, Origin, Position};
 pub use span::{Located, Span};
 
-/// A string that is cheap to clone: trees are shared between overlays and threads.
-pub type Text = std::sync::Arc<str>;
+/// A string that is cheap to clone, since trees are shared between overlays and threads. A short one, as most keys and
+/// values are, needs no allocation.
+pub type Text = smol_str::SmolStr;

@@ -106,7 +106,7 @@ pub fn flag(node: &Node) -> Result<bool, Error> {
 /// Refuses a file written for a later release.
 pub fn version(root: &Node) -> Result<(), Error> {
     match root.get("version") {
-        Some(node) if text(node)?.as_ref() != "1" => Err(Error::new(
+        Some(node) if text(node)? != "1" => Err(Error::new(
             &node.span,
             "this afflint reads version 1 of this file",
         )

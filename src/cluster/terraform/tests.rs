@@ -139,8 +139,8 @@ fn a_state_and_a_first_plan_have_no_earlier_cluster() {
 #[test]
 fn a_deleted_pool_is_only_in_the_earlier_cluster() {
     let cluster = fixture("eks-plan.json");
-    assert_eq!(before(&cluster).pools(), [&"old".into()]);
-    assert_eq!(cluster.pools(), [&"ci".into()]);
+    assert_eq!(before(&cluster).pools(), ["old"]);
+    assert_eq!(cluster.pools(), ["ci"]);
     assert!(cluster.replaced_pools.is_empty());
 
     let last = planned(&[
