@@ -17,10 +17,11 @@ pub struct Span {
 impl Span {
     pub fn new(file: &Arc<File>, range: Range<usize>) -> Span {
         let boundary = |offset: usize| {
-            let found = (0..=offset.min(file.text.len()))
-                .rev()
-                .find(|&at| file.text.is_char_boundary(at));
-            u32::try_from(found.unwrap_or(0)).unwrap_or(u32::MAX)
+            let mut at = offset.min(file.text.len());
+            while !file.text.is_char_boundary(at) {
+                at -= 1;
+            }
+            u32::try_from(at).unwrap_or(u32::MAX)
         };
         let start = boundary(range.start);
         Span {

@@ -2,19 +2,20 @@
 
 use std::fmt::Write;
 
-use super::{Node, build, is_plainly_valid};
+use super::build::{self, Tree};
+use super::{Node, is_plainly_valid};
 use crate::text::Span;
 
 /// Panics unless both give the same tree. Returns whether the document is in that style.
 pub fn assert_readers_agree(document: &Span) -> bool {
     let (text, ours) = (document.text(), build::with_quick_reader(document));
-    assert_eq!(ours.is_some(), is_plainly_valid(text), "{text}");
+    assert!(ours.is_some() || !is_plainly_valid(text), "{text}");
     let Some(ours) = ours else {
         return false;
     };
     let theirs = build::with_libyaml(document, text).ok();
-    let theirs = theirs.map(|tree| outline(&tree.root));
-    assert_eq!(Some(outline(&ours.root)), theirs, "{text}");
+    let in_words = |tree: Tree| format!("{} {:?}", outline(&tree.root), tree.shared);
+    assert_eq!(Some(in_words(ours)), theirs.map(in_words), "{text}");
     true
 }
 

@@ -36,15 +36,6 @@ impl From<Failure> for Error {
     }
 }
 
-/// Builds the first document of `text`, which is the text of `place` or a repaired copy of the same length.
-pub fn build(place: &Span, text: &str) -> Result<Tree, Failure> {
-    let is_unrepaired = std::ptr::eq(text, place.text());
-    if is_unrepaired && let Some(tree) = with_quick_reader(place) {
-        return Ok(tree);
-    }
-    with_libyaml(place, text)
-}
-
 /// `None` for a document in any other style.
 pub fn with_quick_reader(place: &Span) -> Option<Tree> {
     let mut builder = Builder::new(place, place.text());
@@ -52,6 +43,7 @@ pub fn with_quick_reader(place: &Span) -> Option<Tree> {
     builder.finished()
 }
 
+/// Builds the first document of `text`, which is the text of `place` or a repaired copy of the same length.
 pub fn with_libyaml(place: &Span, text: &str) -> Result<Tree, Failure> {
     let mut parser = Parser::new();
     parser.set_encoding(Encoding::Utf8);
@@ -102,6 +94,8 @@ struct Builder<'a> {
     children: Vec<Node>,
     root: Option<Node>,
     anchors: HashMap<String, Measured>,
+    /// The anchor that the quick reader has given for the next value, with its start.
+    next_anchor: Option<(String, usize)>,
     shared: Vec<Span>,
     repeated: usize,
 }
@@ -111,10 +105,11 @@ impl<'a> Builder<'a> {
         Builder {
             place,
             text,
-            open: Vec::new(),
-            children: Vec::new(),
+            open: Vec::with_capacity(16),
+            children: Vec::with_capacity(128),
             root: None,
             anchors: HashMap::new(),
+            next_anchor: None,
             shared: Vec::new(),
             repeated: 0,
         }
@@ -154,7 +149,7 @@ impl<'a> Builder<'a> {
                 self.add_scalar(value, start..end, anchor);
             }
             EventData::Alias { anchor } => {
-                let repeated = self.alias(&anchor, self.span(start, end))?;
+                let repeated = self.repeat(&anchor, self.span(start, end))?;
                 self.add(repeated, None);
             }
             EventData::SequenceStart { anchor, style, .. } => {
@@ -247,7 +242,7 @@ impl<'a> Builder<'a> {
         ))
     }
 
-    fn alias(&mut self, name: &str, span: Span) -> Result<Measured, Error> {
+    fn repeat(&mut self, name: &str, span: Span) -> Result<Measured, Error> {
         let Some(mut target) = self.anchors.get(name).cloned() else {
             return Err(Error::new(&span, "this alias names no finished anchor in its document").help(
                 "define the anchor above the alias, in the same document; quote the value if `*` is meant as text",
@@ -335,7 +330,9 @@ impl<'a> Builder<'a> {
 
 impl Sink for Builder<'_> {
     fn open(&mut self, is_map: bool, is_flow: bool, start: usize) -> Option<()> {
-        self.begin(is_map, is_flow, None, start).ok()
+        let (anchor, earlier) = self.next_anchor.take().unzip();
+        self.begin(is_map, is_flow, anchor, earlier.unwrap_or(start))
+            .ok()
     }
 
     fn close(&mut self, end: usize) -> Option<()> {
@@ -343,7 +340,20 @@ impl Sink for Builder<'_> {
     }
 
     fn scalar(&mut self, text: &str, is_plain: bool, place: Range<usize>) {
-        self.add_scalar(value_of(text, is_plain), place, None);
+        let (anchor, earlier) = self.next_anchor.take().unzip();
+        let place = earlier.unwrap_or(place.start)..place.end;
+        self.add_scalar(value_of(text, is_plain), place, anchor);
+    }
+
+    fn anchor(&mut self, name: &str, start: usize) -> Option<()> {
+        let other = self.next_anchor.replace((name.to_owned(), start));
+        other.is_none().then_some(())
+    }
+
+    fn alias(&mut self, name: &str, place: Range<usize>) -> Option<()> {
+        let repeated = self.repeat(name, self.span(place.start, place.end)).ok()?;
+        self.add(repeated, None);
+        self.next_anchor.is_none().then_some(())
     }
 }
 
@@ -358,9 +368,11 @@ fn value_of(text: &str, is_typed: bool) -> Value {
 
 /// `children` are keys and values in turn.
 fn mapping(mut children: impl ExactSizeIterator<Item = Node>) -> Result<Mapping, Error> {
-    let mut written: Vec<(Entry, bool)> = Vec::with_capacity(children.len() / 2);
+    let mut written: Vec<Entry> = Vec::with_capacity(children.len() / 2);
+    // The positions of those that a `<<` brought.
+    let mut merged: Vec<usize> = Vec::new();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
-        if key.span.text() == "<<" {
+        if key.as_str() == Some("<<") && key.span.text() == "<<" {
             let sources = if value.is_list() {
                 value.items()
             } else {
@@ -373,13 +385,10 @@ fn mapping(mut children: impl ExactSizeIterator<Item = Node>) -> Result<Mapping,
                 ));
             }
             // In a list the first source wins, and here the last entry does.
-            written.extend(
-                sources
-                    .iter()
-                    .rev()
-                    .flat_map(Node::entries)
-                    .map(|entry| (entry.clone(), true)),
-            );
+            for entry in sources.iter().rev().flat_map(Node::entries) {
+                merged.push(written.len());
+                written.push(entry.clone());
+            }
             continue;
         }
         let name = match key.value {
@@ -389,36 +398,34 @@ fn mapping(mut children: impl ExactSizeIterator<Item = Node>) -> Result<Mapping,
                 Error::new(&key.span, message)
             })?,
         };
-        written.push((
-            Entry {
-                key: Located {
-                    value: name,
-                    span: key.span,
-                },
-                value,
+        written.push(Entry {
+            key: Located {
+                value: name,
+                span: key.span,
             },
-            false,
-        ));
+            value,
+        });
     }
-    Ok(keep_last(written))
+    Ok(keep_last(written, &merged))
 }
 
 /// Of equal keys the last wins. Overriding a merged entry is the point of merging, so that shadows nothing.
-fn keep_last(written: Vec<(Entry, bool)>) -> Mapping {
+fn keep_last(written: Vec<Entry>, merged: &[usize]) -> Mapping {
     let repeats = |at: usize| {
         written[..at]
             .iter()
-            .any(|(earlier, _)| earlier.name() == written[at].0.name())
+            .any(|earlier| earlier.name() == written[at].name())
     };
     if written.len() <= 16 && !(1..written.len()).any(repeats) {
         return Mapping {
-            entries: written.into_iter().map(|(entry, _)| entry).collect(),
+            entries: written,
             ..Mapping::default()
         };
     }
     let mut mapping = Mapping::default();
-    let mut seen: HashMap<Text, (usize, bool)> = HashMap::new();
-    for (entry, is_merged) in written {
+    let mut seen: HashMap<Text, (usize, bool)> = HashMap::with_capacity(written.len());
+    for (position, entry) in written.into_iter().enumerate() {
+        let is_merged = merged.binary_search(&position).is_ok();
         let index = seen
             .get(entry.name())
             .map_or(mapping.entries.len(), |&(index, _)| index);

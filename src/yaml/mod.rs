@@ -13,6 +13,7 @@ mod merge;
 mod node;
 pub mod placeholder;
 mod places;
+mod quoted;
 mod repair;
 mod scalar;
 pub mod strict;

@@ -1,7 +1,7 @@
 //! Gets past the parser the few inputs that kubectl accepts and libyaml does not.
 
 use super::Error;
-use super::build::{Failure, Tree, build};
+use super::build::{Failure, Tree, with_libyaml, with_quick_reader};
 use super::mask::{MASK, mask};
 use crate::text::Span;
 
@@ -10,11 +10,15 @@ const MAX_REPAIRED_BYTES: usize = 8 << 20;
 
 /// Parses as kubectl does.
 pub fn build_as_kubectl(place: &Span, text: &str) -> Result<Tree, Error> {
+    let is_as_written = std::ptr::eq(text, place.text());
+    if is_as_written && let Some(tree) = with_quick_reader(place) {
+        return Ok(tree);
+    }
     let mut repaired: Option<String> = mask_tags_before_commas(text);
     let mut parsed_bytes = 0;
     loop {
         let current = repaired.as_deref().unwrap_or(text);
-        let (error, problem, offset) = match build(place, current) {
+        let (error, problem, offset) = match with_libyaml(place, current) {
             Err(Failure::Syntax {
                 error,
                 problem,

@@ -181,6 +181,51 @@ fn the_block_style_is_read_as_libyaml_reads_it() {
         "a:b",
         "- ",
         "...: a",
+        "a: \"b  ",
+        "- \"b\\",
+        "\\ c\\t\\\"\\\\ \\",
+        "\\x41 \\' c\"",
+        "c\" # d",
+        "a: \"\\xe9\\u20AC\"",
+        "a: \"\\x+1\"",
+        "a: \"\\ud800\"",
+        "c\": d",
+        "c'' d'",
+        "''",
+        "[b] &c 'd  ",
+        ": b",
+        "a: {b: c, 'd': [1, {}], e f: -1 } # g",
+        "- [a b,",
+        "a: {b: [",
+        "b, \"c\"]",
+        "]}",
+        "b: c}",
+        "a: {b:c}",
+        "a: {b: }",
+        "a: {b}",
+        "a: [b: c]",
+        "a: [b:c, d?, -, e#f]",
+        "a: {null: b}",
+        "a: {{ b }}",
+        "a: [b] c",
+        "a: [,]",
+        "a: &b",
+        "- &b # c",
+        "a: &b c",
+        "- &b c: d",
+        "a: &b [c]",
+        "a: &b |",
+        "a: &b &c d",
+        "a: &b *b",
+        "a: &b- c",
+        "a: &b: c",
+        "&b",
+        "- *b",
+        "*b",
+        "a: *b c",
+        "{}",
+        "|",
+        "'a'",
     ];
     let (mut rng, mut accepted) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..300_000 {
@@ -193,13 +238,29 @@ fn the_block_style_is_read_as_libyaml_reads_it() {
                 )
             })
             .collect();
-        let top = ["top:\n", ""][rng.usize(..2)];
+        let top = ["top:\n", "", "x: &b y\ntop:\n"][rng.usize(..3)];
         let text = format!("{top}{}", &text[..text.len() - rng.usize(..2)]);
         accepted += usize::from(assert_readers_agree(&Span::whole(&File::rendered(
             "f", text,
         ))));
     }
     assert!(accepted > 10_000);
+}
+
+#[test]
+fn anchors_and_values_of_several_lines_need_no_libyaml() {
+    for text in [
+        "a: b\n  c  \n  - d\ne: f",
+        "- a: 'it''s \n\n    b\n    c' # d\n  e: f\n",
+        "a:\n- \"b\\n\\\n  \\ c \\\"d\\\"\n  e\"",
+        "a:\n  b\n  c\nd:\n  [e]\n",
+        "a: &b\n  c: &d e\nf:\n- *b\n- &g\n  - *d\n",
+        "a: [b,\n  {c: 'd', e: [ ]},\n ] # f\ng: h",
+        "a: |\n  b\n \n    \n  c\n  \nd: e\n",
+    ] {
+        let document = Span::whole(&File::rendered("f", text));
+        assert!(assert_readers_agree(&document), "{text}");
+    }
 }
 
 #[test]
