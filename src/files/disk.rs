@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use super::git::Git;
-use super::paths::Paths;
+use super::paths::{Paths, below};
 use super::reader::{Bytes, Files, Kind, repository_of};
 
 pub struct Disk;
@@ -17,7 +17,7 @@ pub struct Disk;
 pub fn is_substitution(path: &Path) -> bool {
     ["/dev/fd", "/dev/stdin", "/proc/self/fd"]
         .iter()
-        .any(|prefix| path.starts_with(prefix))
+        .any(|prefix| below(Path::new(prefix), path).is_some())
 }
 
 fn kind_of(file_type: fs::FileType) -> Kind {
@@ -46,6 +46,17 @@ fn read_pipe(path: &Path, limit: u64) -> io::Result<Bytes> {
     Ok(Bytes::limited(read[path].clone(), limit))
 }
 
+/// Opening a named pipe would wait for a writer. To ask for the file's kind first would look its path up twice.
+fn open_without_waiting(path: &Path) -> io::Result<fs::File> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(
+        &mut options,
+        rustix::fs::OFlags::NONBLOCK.bits() as i32,
+    );
+    options.read(true).open(path)
+}
+
 impl Files for Disk {
     fn kind(&self, path: &Path) -> io::Result<Kind> {
         Ok(kind_of(path.symlink_metadata()?.file_type()))
@@ -68,21 +79,20 @@ impl Files for Disk {
         if is_substitution(path) {
             return read_pipe(path, limit);
         }
-        let metadata = fs::metadata(path)?;
+        let file = open_without_waiting(path)?;
+        let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let is_too_large = metadata.len() > limit;
-        let wanted = if is_too_large {
+        let is_cut = metadata.len() > limit;
+        let wanted = if is_cut {
             Bytes::START as u64
         } else {
-            limit + 1
+            metadata.len()
         };
-        let mut bytes = Vec::with_capacity(metadata.len().min(wanted) as usize + 1);
-        fs::File::open(path)?.take(wanted).read_to_end(&mut bytes)?;
-        let mut read = Bytes::limited(bytes, limit);
-        read.is_cut |= is_too_large;
-        Ok(read)
+        let mut bytes = Vec::with_capacity(wanted as usize);
+        file.take(wanted).read_to_end(&mut bytes)?;
+        Ok(Bytes { bytes, is_cut })
     }
 
     /// git is asked once for each repository, and only when a `.gitignore` matches something.

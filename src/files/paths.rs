@@ -29,12 +29,12 @@ impl Paths {
     }
 
     /// Those whose text starts with that of `start`, which need not end with a whole step.
-    pub fn starting_with<'a>(&'a self, start: &'a Path) -> impl Iterator<Item = &'a Path> {
+    pub fn starting_with<'a>(&'a self, start: &Path) -> impl Iterator<Item = &'a Path> + use<'a> {
         let from = self
             .0
             .range::<OsStr, _>((Bound::Included(start.as_os_str()), Bound::Unbounded));
-        let prefix = start.as_os_str().as_encoded_bytes();
-        from.take_while(|path| path.as_encoded_bytes().starts_with(prefix))
+        let prefix = start.as_os_str().as_encoded_bytes().to_vec();
+        from.take_while(move |path| path.as_encoded_bytes().starts_with(&prefix))
             .map(Path::new)
     }
 
@@ -45,6 +45,11 @@ impl Paths {
 
 impl<P: AsRef<Path>> Extend<P> for Paths {
     fn extend<I: IntoIterator<Item = P>>(&mut self, paths: I) {
+        // A set is built far quicker in one go.
+        if self.is_empty() {
+            *self = paths.into_iter().collect();
+            return;
+        }
         for path in paths {
             _ = self.insert(path.as_ref());
         }
@@ -53,9 +58,20 @@ impl<P: AsRef<Path>> Extend<P> for Paths {
 
 impl<P: AsRef<Path>> FromIterator<P> for Paths {
     fn from_iter<I: IntoIterator<Item = P>>(paths: I) -> Paths {
-        let mut set = Paths::default();
-        set.extend(paths);
-        set
+        Paths(paths.into_iter().map(|path| path.as_ref().into()).collect())
+    }
+}
+
+/// What follows `folder` in `path`, by their bytes: both are resolved, and this is asked for every file.
+pub fn below<'a>(folder: &Path, path: &'a Path) -> Option<&'a [u8]> {
+    let rest = path
+        .as_os_str()
+        .as_encoded_bytes()
+        .strip_prefix(folder.as_os_str().as_encoded_bytes())?;
+    match rest.split_first() {
+        Some((&first, after)) if std::path::is_separator(first.into()) => Some(after),
+        Some(_) => folder.parent().is_none().then_some(rest),
+        None => Some(rest),
     }
 }
 

@@ -96,7 +96,7 @@ impl Walker<'_> {
     /// Returns the links that it met, in order.
     fn walk_root(&self, root: &Path, walk: &mut Walk) -> Vec<PathBuf> {
         let skips_testdata = self.skips_testdata && !root.iter().any(|step| step == "testdata");
-        let mut links = Vec::new();
+        let (mut files, mut links) = (Vec::new(), Vec::new());
         reads::note(Read::Names(root.to_owned()));
         let within = Within {
             rules: rules_above(self.workspace, root),
@@ -105,12 +105,13 @@ impl Walker<'_> {
         };
         for seen in reads::unrecorded(|| self.visit(root, within)) {
             match seen {
-                Seen::File(path) => _ = walk.files.insert(&path),
+                Seen::File(path) => files.push(path),
                 Seen::Link(path) => links.push(path),
                 Seen::Testdata(path) => walk.testdata.push(path),
                 Seen::Problem(path, reason) => walk.problems.push((path, reason)),
             }
         }
+        walk.files.extend(files);
         links.retain(|link| (self.wants)(link) || self.workspace.is_folder(link));
         links.sort();
         links

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::disk::is_substitution;
-use super::paths::relative_path;
+use super::paths::{below, relative_path};
 use super::reader::{Files, Kind, repository_of};
 use crate::text::phrase::reason;
 use crate::text::{File, Origin};
@@ -22,17 +22,9 @@ pub struct Workspace {
     pub downloads: Option<PathBuf>,
 }
 
-/// What follows `folder` in `path`, by their bytes: both are resolved, and this is asked for every file.
-fn below<'a>(folder: &Path, path: &'a Path) -> Option<&'a [u8]> {
-    let rest = path
-        .as_os_str()
-        .as_encoded_bytes()
-        .strip_prefix(folder.as_os_str().as_encoded_bytes())?;
-    match rest.split_first() {
-        Some((&first, after)) if std::path::is_separator(first.into()) => Some(after),
-        Some(_) => folder.parent().is_none().then_some(rest),
-        None => Some(rest),
-    }
+/// The repository of `folder` or, if it is in none, that folder.
+fn bound_around(folder: &Path) -> PathBuf {
+    repository_of(folder).unwrap_or(folder).to_owned()
 }
 
 impl Workspace {
@@ -62,9 +54,7 @@ impl Workspace {
             } else {
                 real.parent().unwrap_or(&real)
             };
-            workspace
-                .bounds
-                .push(repository_of(folder).unwrap_or(folder).to_owned());
+            workspace.bounds.push(bound_around(folder));
             workspace.paths.push(real);
         }
         for list in [&mut workspace.paths, &mut workspace.bounds] {
@@ -74,12 +64,10 @@ impl Workspace {
         Ok(workspace)
     }
 
-    /// A copy that may also read the repository of `folder` or, if it is in none, that folder.
+    /// A copy that may also read the bound around `folder`.
     pub fn reaching(&self, folder: &Path) -> Workspace {
         let mut wider = self.clone();
-        wider
-            .bounds
-            .push(repository_of(folder).unwrap_or(folder).to_owned());
+        wider.bounds.push(bound_around(folder));
         wider.bounds.sort();
         wider
     }
@@ -223,10 +211,8 @@ impl Workspace {
         if let Some(download) = self.download_of(path) {
             return relative_path(download, path);
         }
-        match below(&self.cwd, path) {
-            Some(rest) if cfg!(unix) && !rest.is_empty() => {
-                String::from_utf8_lossy(rest).into_owned()
-            }
+        match below(&self.cwd, path).map(str::from_utf8) {
+            Some(Ok(rest)) if cfg!(unix) && !rest.is_empty() => rest.to_owned(),
             _ if is_substitution(path) => path.to_string_lossy().into_owned(),
             _ => relative_path(&self.cwd, path),
         }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use memchr::memmem;
 use similar::TextDiff;
 use tempfile::TempDir;
 
@@ -13,6 +12,7 @@ use crate::files::reads::{Changes, Recorded, Revision};
 use crate::files::{Earlier, Files, Git, GitTree, Kind, Workspace, repository_of};
 use crate::finding::{Report, Skipped, Unplanned};
 use crate::sources::{self, Commands, Reuse};
+use crate::text::comment;
 use crate::text::phrase::reason;
 use crate::{fetch, limits, program};
 
@@ -257,7 +257,7 @@ fn has_ignore_comments(changes: &Changes, workspaces: [&Workspace; 2]) -> bool {
             .resolve(path)
             .ok()
             .and_then(|real| workspace.read_bytes(&real, limits::FILE_BYTES).ok());
-        bytes.is_some_and(|bytes| memmem::find(&bytes, b"afflint:").is_some())
+        bytes.is_some_and(|bytes| comment::may_address_afflint(&bytes))
     };
     changes
         .paths

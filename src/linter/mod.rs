@@ -13,7 +13,7 @@ use self::history::History;
 use crate::engine::change::{Base, units};
 use crate::engine::{self, Examined, Fatal, Options, Project};
 use crate::files::reads::Changes;
-use crate::files::{Disk, Edited, Edits, Files, Git};
+use crate::files::{Disk, Edited, Edits, Files, Git, Listed};
 use crate::filter::{self, Baseline};
 use crate::finding::{Finding, Identity, Report, Safety, Sides, Unit};
 use crate::fix::{self, Outcome};
@@ -186,7 +186,7 @@ fn work_tree(cwd: &Path, options: &Options) -> Result<Arc<dyn Files>, Fatal> {
         .transpose()?
         .unwrap_or_default();
     if untracked.is_empty() {
-        return Ok(Arc::new(Disk));
+        return Ok(Arc::new(Listed::default()));
     }
     let untracked = Changes {
         paths: untracked.iter().collect(),
@@ -209,7 +209,7 @@ fn work_tree(cwd: &Path, options: &Options) -> Result<Arc<dyn Files>, Fatal> {
             .and_then(|given| whole.workspace.locate(given).ok()),
     );
     Ok(Arc::new(Edited {
-        below: Arc::new(Disk),
+        below: Arc::new(Listed::default()),
         edits: Edits::new(),
         hidden: untracked
             .paths
