@@ -33,8 +33,10 @@ pub struct Checked {
 }
 
 pub fn examine(project: &Project, gathered: Gathered) -> Examined {
-    let sets = sets::analyse(project, &gathered.sources);
-    let run = Run::new(&gathered, &project.config);
+    let (sets, run) = rayon::join(
+        || sets::analyse(project, &gathered.sources),
+        || Run::new(&gathered, &project.config),
+    );
     let checked = sets
         .par_iter()
         .with_max_len(4)
@@ -112,7 +114,7 @@ fn check(subject: &Subject) -> Checked {
 impl Examined {
     /// Freeing every tree takes a tenth of a run, and nothing waits for it.
     pub fn discard(self) {
-        std::thread::Builder::new().spawn(move || drop(self)).ok();
+        rayon::spawn(move || drop(self));
     }
 }
 

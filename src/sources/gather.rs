@@ -282,13 +282,15 @@ impl<'a> Revision<'a> {
             skipped.push(Skipped::gap(store.show(path), reason));
         }
 
-        let mut environments = assign(store, &worklist);
+        let environments = assign(store, &worklist);
         let shown = worklist
             .live()
             .filter(|(_, unit)| !unit.is_absorbed && !unit.output.is_excluded);
         let (mut drafts, mut left_out, mut definitions) = (Vec::new(), Vec::new(), Vec::new());
-        for id in shown.map(|(id, _)| id).collect::<Vec<UnitId>>() {
-            let source = describe(&worklist, id, environments.remove(&id));
+        let shown: Vec<UnitId> = shown.map(|(id, _)| id).collect();
+        let as_source = |&id: &UnitId| describe(&worklist, id, environments.get(&id).cloned());
+        let described: Vec<Source> = shown.par_iter().map(as_source).collect();
+        for (id, source) in shown.into_iter().zip(described) {
             let unit = &mut worklist[id];
             if unit.output.is_deferred
                 || unreached.contains(&source.environment_name().map(Text::from))
@@ -314,12 +316,17 @@ impl<'a> Revision<'a> {
             .files
             .iter()
             .filter(|file| is_manifest_name(file) || store.named.contains(file));
+        // Freeing the units takes a while, so that happens beside the modelling.
+        let (sources, commented) = rayon::join(
+            || modelled(store, drafts, &mut skipped),
+            move || commented_files(store, &worklist),
+        );
         Gathered {
-            sources: modelled(store, drafts, &mut skipped),
+            sources,
             unreached: left_out,
             definitions,
             skipped,
-            commented: commented_files(store, &worklist),
+            commented,
             files: files.count() + usize::from(store.request.standard_input.is_some()),
         }
     }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use memchr::memmem::Finder;
+use rayon::prelude::*;
 
 use super::file_names::is_manifest_name;
 use super::manifest::{self, Object};
-use super::store::Store;
-use crate::files::reads;
+use super::store::{Store, apart};
 use crate::model::object_id;
 use crate::text::Text;
 use crate::yaml::{Document, Node};
@@ -70,10 +70,8 @@ impl Written {
     fn named(&self, store: &Store, kind: &str, name: Option<&str>) -> Vec<(&Path, &Object)> {
         let words = [Finder::new(name.unwrap_or("")), Finder::new(kind)];
         let mut found = Vec::new();
-        for written in self
-            .0
-            .get_or_init(|| reads::unrecorded(|| documents_of_repository(store)))
-        {
+        let find = || apart(|| documents_of_repository(store));
+        for written in self.0.get_or_init(find) {
             let is_other_kind = written.kind.as_deref().is_some_and(|own| own != kind);
             let text = written.document.span.text().as_bytes();
             if is_other_kind || words.iter().any(|word| word.find(text).is_none()) {
@@ -92,15 +90,12 @@ impl Written {
 }
 
 fn documents_of_repository(store: &Store) -> Vec<WrittenDocument> {
-    let mut all = Vec::new();
-    for file in store
-        .repository_files()
-        .iter()
-        .filter(|file| is_manifest_name(file))
-    {
+    let files: Vec<&Path> = store.repository_files().iter().collect();
+    let in_file = |file: &Path| {
+        let mut found = Vec::new();
         for document in store.setting_documents(file) {
             let kind = document.plain_type().map(|(_, kind)| kind);
-            all.push(WrittenDocument {
+            found.push(WrittenDocument {
                 file: file.to_owned(),
                 kind: kind
                     .filter(|kind| *kind != "List")
@@ -109,8 +104,10 @@ fn documents_of_repository(store: &Store) -> Vec<WrittenDocument> {
                 objects: OnceLock::new(),
             });
         }
-    }
-    all
+        found
+    };
+    let manifests = files.into_par_iter().filter(|file| is_manifest_name(file));
+    manifests.flat_map_iter(in_file).collect()
 }
 
 /// Answers the questions of one unit, and records them: a unit that is expanded later may deploy what it missed.

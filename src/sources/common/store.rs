@@ -12,7 +12,7 @@ use crate::files::{Paths, Walk, Walker, Workspace, too_large};
 use crate::limits;
 use crate::model::Reread;
 use crate::sources::request::Request;
-use crate::text::{File, Origin, Span};
+use crate::text::{File, Origin, Span, comment};
 use crate::yaml::{self, Document, Error, Node};
 
 /// The files that were read, in any revision.
@@ -37,6 +37,14 @@ pub struct Store<'a> {
     pub named: Paths,
     parsed: &'a Parsed,
     repository_files: OnceLock<Paths>,
+}
+
+/// Does parallel `work` for which units may wait. What it reads counts for none of them.
+///
+/// It gets a thread of its own: one of the pool would take up such a unit meanwhile, and so wait for itself.
+pub fn apart<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let done = std::thread::scope(|scope| scope.spawn(work).join());
+    done.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 impl<'a> Store<'a> {
@@ -98,15 +106,12 @@ impl<'a> Store<'a> {
     ///
     /// This is no read, or each unit would depend on every file. A caller notes a topic for what it looks for.
     pub fn repository_files(&self) -> &Paths {
-        self.repository_files.get_or_init(|| {
-            // On a thread of its own: one of the pool would take up other units meanwhile, which may wait for this.
-            let walk = || self.walk(&self.workspace.bounds, &is_known_name).files;
-            std::thread::scope(|scope| scope.spawn(walk).join().unwrap_or_default())
-        })
+        let walk = || self.walk(&self.workspace.bounds, &is_known_name).files;
+        self.repository_files.get_or_init(|| apart(walk))
     }
 
     pub fn note_comments(&self, path: &Path, file: &Arc<File>) {
-        if memchr::memmem::find(file.text.as_bytes(), b"afflint:").is_some() {
+        if comment::may_address_afflint(file.text.as_bytes()) {
             self.parsed.commented.get(self.request.revision, path, || {
                 reads::note(Read::Content(path.to_owned()));
                 file.clone()
@@ -157,21 +162,15 @@ impl<'a> Store<'a> {
 
     /// The documents of a file that may hold what Flux and Argo CD look up. A file that has been read is not read again.
     pub fn setting_documents(&self, path: &Path) -> Vec<Document> {
-        let known = &self.parsed.setting_documents;
-        Vec::clone(&known.get(self.request.revision, path, || {
-            self.find_setting_documents(path)
-        }))
+        let revision = self.request.revision;
+        if let Some(Ok(manifest)) = self.parsed.manifests.known(revision, path).as_deref() {
+            return manifest.settings.clone();
+        }
+        let find = || self.find_setting_documents(path);
+        Vec::clone(&self.parsed.setting_documents.get(revision, path, find))
     }
 
     fn find_setting_documents(&self, path: &Path) -> Vec<Document> {
-        if let Some(Ok(manifest)) = self
-            .parsed
-            .manifests
-            .known(self.request.revision, path)
-            .as_deref()
-        {
-            return manifest.settings.clone();
-        }
         let file = match self.parsed.texts.known(self.request.revision, path) {
             Some(text) => (*text).clone(),
             None => self.workspace.read_whole(path, limits::FILE_BYTES),

@@ -1,8 +1,10 @@
 //! The files, overlays, charts and commands that are roots unless another unit deploys them.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::config::RenderUse;
 use crate::files::Paths;
@@ -11,7 +13,7 @@ use crate::sources::common::file_names::{
     has_extension, is_helmfile_name, is_kustomization, is_manifest_name,
 };
 use crate::sources::common::store::Store;
-use crate::sources::expand::helm::{Charts, Origin};
+use crate::sources::expand::helm::{Charts, Origin, RootRelease};
 use crate::sources::expand::kustomize::Tops;
 use crate::sources::expand::recipe::{Declaration, Recipe};
 use crate::sources::expand::renderers::Renderers;
@@ -48,64 +50,61 @@ pub fn candidates<'a>(
         let expansion = expander.expand_root(&recipe, may_defer);
         Candidate::expanded(recipe, expansion)
     };
-    let projects = foreign::projects(files);
-    let is_read = |path: &&Path| is_manifest_name(path) || store.named.contains(path);
-    let mut outside_charts: Vec<&Path> = files.iter().collect();
-    outside_charts.retain(|path| !charts.owns(path));
+    let outside_charts = charts.others_among(files);
     let (kustomizations, others): (Vec<&Path>, Vec<&Path>) = outside_charts
         .par_iter()
         .copied()
-        .filter(is_read)
+        .filter(|path| is_manifest_name(path) || store.named.contains(path))
         .partition(|path| is_kustomization(path));
-    let tops = renderers.kustomize.tops(&kustomizations);
+    let inputs = renderers.kustomize.inputs(&kustomizations);
 
-    let mut helmfiles = helmfiles_by_content(store, &outside_charts, charts);
-    helmfiles.extend(
-        files
-            .iter()
-            .filter(|path| store.request.config.helmfiles.matches(path)),
-    );
-    let of_file = |path: &Path| {
-        let candidate = expanded(Recipe::File(path.to_owned()));
-        let output = &candidate.expansion.as_ref()?.output;
-        let is_values = output
-            .objects
-            .iter()
-            .any(|object| object.form == Form::Values);
-        let is_of_chart = is_values && charts.is_around(path);
-        (!output.is_empty() && !is_of_chart).then_some(candidate)
+    // One overlay can take long, so the other files are read meanwhile.
+    let find_overlays = || {
+        let tops = renderers.kustomize.tops(&kustomizations);
+        let roots: Vec<&Path> = tops.files.iter().collect();
+        let of_root = |file: &Path| expanded(Recipe::Kustomization(file.to_owned()));
+        let found: Vec<Candidate> = roots.into_par_iter().with_max_len(1).map(of_root).collect();
+        (found, tops)
     };
-    let loose = others
-        .into_par_iter()
-        .with_max_len(8)
-        .filter(|path| !tops.inputs.contains(path) && !helmfiles.contains(path));
-    let mut plain_files: Vec<Candidate> = loose.filter_map(of_file).collect();
+    let read_the_rest = || {
+        let mut helmfiles = helmfiles_by_content(store, &outside_charts, &inputs, charts);
+        let configured = &store.request.config.helmfiles;
+        helmfiles.extend(files.iter().filter(|path| configured.matches(path)));
+        let mut waiting = commands_and_their_like(store, files, &helmfiles);
+        waiting.extend(releases(renderers, charts));
+        (helmfiles, waiting)
+    };
+    let ((mut found, tops), (helmfiles, waiting)) = rayon::join(find_overlays, read_the_rest);
 
-    let of_root = |file: &Path| expanded(Recipe::Kustomization(file.to_owned()));
-    let mut found: Vec<Candidate> = tops
-        .files
-        .iter()
-        .collect::<Vec<&Path>>()
-        .into_par_iter()
-        .with_max_len(1)
-        .map(of_root)
-        .collect();
-    let in_overlays: Paths = found
-        .iter()
-        .flat_map(|root| &root.expansion)
+    let expansions = found.iter().flat_map(|root| &root.expansion);
+    let taken: FxHashSet<&OsStr> = expansions
         .flat_map(|expansion| expansion.output.used.iter())
+        .chain(tops.inputs.iter())
+        .chain(helmfiles.iter())
+        .map(Path::as_os_str)
         .collect();
-    plain_files.retain(|file| {
-        !file
-            .recipe
-            .anchor()
-            .is_some_and(|path| in_overlays.contains(&path))
-    });
-    found.append(&mut plain_files);
-
+    let plain_files: Vec<Candidate> = others
+        .into_par_iter()
+        .with_max_len(32)
+        .filter(|path| !taken.contains(path.as_os_str()))
+        .map(|path| expanded(Recipe::File(path.to_owned())))
+        .filter(|file| file.deploys_by_itself(charts))
+        .collect();
+    found.extend(plain_files);
     if let Some(bytes) = store.request.standard_input {
         found.push(expanded(Recipe::StandardInput(bytes)));
     }
+    found.extend(waiting);
+    (found, tops)
+}
+
+/// The entries of `render`, and the helmfiles and the projects of other tools that none of those runs.
+fn commands_and_their_like<'a>(
+    store: &Store<'a>,
+    files: &Paths,
+    helmfiles: &Paths,
+) -> Vec<Candidate<'a>> {
+    let mut found = Vec::new();
     let commands = &store.request.config.render;
     let is_in_run = |entry: &&RenderUse| {
         store.workspace.is_linted(&entry.folder)
@@ -115,11 +114,7 @@ pub fn candidates<'a>(
                 .any(|path| path.starts_with(&*entry.folder))
     };
     for entry in commands.iter().filter(is_in_run) {
-        found.push(Candidate {
-            recipe: Recipe::Command(entry),
-            expansion: None,
-            turn: Turn::Declares,
-        });
+        found.push(Candidate::waiting(Recipe::Command(entry), Turn::Declares));
     }
     let is_run = |file: &Path| {
         !matches!(store.request.commands, Commands::Off)
@@ -129,45 +124,44 @@ pub fn candidates<'a>(
     };
     let native: Vec<&Path> = helmfiles.iter().filter(|file| !is_run(file)).collect();
     for root in helmfile::find(store, &native) {
-        found.push(Candidate {
-            recipe: Recipe::Helmfile(root),
-            expansion: None,
-            turn: Turn::Declares,
-        });
+        found.push(Candidate::waiting(Recipe::Helmfile(root), Turn::Declares));
     }
-    for project in projects {
-        if commands.iter().any(|entry| project.is_rendered_by(entry)) {
-            continue;
+    for project in foreign::projects(files) {
+        if !commands.iter().any(|entry| project.is_rendered_by(entry)) {
+            found.push(Candidate::waiting(
+                Recipe::Foreign(project),
+                Turn::DeclaresNothing,
+            ));
         }
-        found.push(Candidate {
-            recipe: Recipe::Foreign(project),
-            expansion: None,
-            turn: Turn::DeclaresNothing,
-        });
     }
-    if store.request.helm != HelmMode::Off {
-        found.par_extend(charts.releases(store).into_par_iter().map(|root| {
-            let turn = match (renderers.helm.may_declare_units(&root.chart), &root.origin) {
-                (false, _) => Turn::DeclaresNothing,
-                (true, Origin::Defaults) => Turn::MayDeclareOnDefaults,
-                (true, _) => Turn::MayDeclare,
-            };
-            Candidate {
-                recipe: Recipe::Chart(root),
-                expansion: None,
-                turn,
-            }
-        }));
-    }
-    (found, tops)
+    found
 }
 
-fn helmfiles_by_content(store: &Store, files: &[&Path], charts: &Charts) -> Paths {
+/// Each chart, with each environment's values.
+fn releases<'a>(renderers: &Renderers<'a>, charts: &Charts) -> Vec<Candidate<'a>> {
+    if renderers.store.request.helm == HelmMode::Off {
+        return Vec::new();
+    }
+    let as_candidate = |root: RootRelease<'a>| {
+        let turn = match (renderers.helm.may_declare_units(&root.chart), &root.origin) {
+            (false, _) => Turn::DeclaresNothing,
+            (true, Origin::Defaults) => Turn::MayDeclareOnDefaults,
+            (true, _) => Turn::MayDeclare,
+        };
+        Candidate::waiting(Recipe::Chart(root), turn)
+    };
+    let all = charts.releases(renderers.store);
+    all.into_par_iter().map(as_candidate).collect()
+}
+
+/// `inputs` are the files that Kustomize reads as anything but objects.
+fn helmfiles_by_content(store: &Store, files: &[&Path], inputs: &Paths, charts: &Charts) -> Paths {
     let may_be_one = |path: &Path| {
         is_helmfile_name(path)
             || has_extension(path, &["gotmpl"])
             || is_manifest_name(path)
                 && !is_kustomization(path)
+                && !inputs.contains(path)
                 && (*store.manifest(path))
                     .as_ref()
                     .is_ok_and(|manifest| manifest.may_be_helmfile)
@@ -189,6 +183,15 @@ fn helmfiles_by_content(store: &Store, files: &[&Path], charts: &Charts) -> Path
 }
 
 impl<'a> Candidate<'a> {
+    /// One that costs much to expand, and so waits for its turn.
+    fn waiting(recipe: Recipe<'a>, turn: Turn) -> Candidate<'a> {
+        Candidate {
+            recipe,
+            expansion: None,
+            turn,
+        }
+    }
+
     fn expanded(recipe: Recipe<'a>, expansion: Expansion) -> Candidate<'a> {
         let declares = expansion
             .output
@@ -204,6 +207,20 @@ impl<'a> Candidate<'a> {
                 Turn::DeclaresNothing
             },
         }
+    }
+
+    /// For a plain file: it holds something, and is not the values of a chart around it.
+    fn deploys_by_itself(&self, charts: &Charts) -> bool {
+        let (Recipe::File(path), Some(Expansion { output, .. })) = (&self.recipe, &self.expansion)
+        else {
+            return false;
+        };
+        let is_values = output
+            .objects
+            .iter()
+            .any(|object| object.form == Form::Values);
+        let is_of_chart = is_values && charts.is_around(path);
+        !output.is_empty() && !is_of_chart
     }
 
     /// The folders of this repository that its declarations seem to name.

@@ -1,8 +1,9 @@
 //! Which units use which files. A root whose files another unit uses is deployed by that unit, and is no root.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
 
 use crate::sources::expand::helm::Origin;
 use crate::sources::expand::recipe::Recipe;
@@ -45,7 +46,7 @@ pub struct Claim {
 
 #[derive(Default)]
 pub struct Claims {
-    pub(super) by_file: HashMap<OsString, Vec<Claim>>,
+    pub(super) by_file: FxHashMap<OsString, Vec<Claim>>,
 }
 
 impl Claims {

@@ -1,13 +1,16 @@
 //! Finds the charts, and the values to render each with where nothing deploys it.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
 
 use super::environments::{FOLDERS, Named, ValuesFiles, environment_in_name};
 use super::release::{Parameter, Release, Values};
 
 use crate::config::HelmUse;
-use crate::files::{Paths, repository_of};
+use crate::files::{Paths, below, repository_of};
 use crate::sources::common::file_names::{CHART_FILE, folder_of, is_chart, name_of};
 use crate::sources::common::output::Gap;
 use crate::sources::common::store::Store;
@@ -112,12 +115,21 @@ impl Charts {
         file.ancestors().any(|folder| self.folders.contains(folder))
     }
 
-    pub fn owns(&self, file: &Path) -> bool {
-        !self.is_empty()
-            && file
-                .ancestors()
-                .skip(1)
-                .any(|folder| self.folders.contains(folder) && is_part_of(folder, file))
+    /// Those of `files` that are part of no chart.
+    pub fn others_among<'p>(&self, files: &'p Paths) -> Vec<&'p Path> {
+        let mut owned: FxHashSet<&OsStr> = FxHashSet::default();
+        for chart in self.folders.iter() {
+            let inside = files.starting_with(&chart.join(""));
+            owned.extend(
+                inside
+                    .filter(|file| is_part_of(chart, file))
+                    .map(Path::as_os_str),
+            );
+        }
+        files
+            .iter()
+            .filter(|file| !owned.contains(file.as_os_str()))
+            .collect()
     }
 
     /// Those of all charts but libraries.
@@ -194,10 +206,11 @@ fn releases_of<'a>(
 }
 
 fn first_step<'p>(chart: &Path, path: &'p Path) -> &'p str {
-    let relative = path.strip_prefix(chart).ok();
-    relative
-        .and_then(|relative| relative.iter().next()?.to_str())
-        .unwrap_or("")
+    let relative = below(chart, path).unwrap_or_default();
+    let first = relative
+        .split(|&byte| std::path::is_separator(byte.into()))
+        .next();
+    str::from_utf8(first.unwrap_or_default()).unwrap_or("")
 }
 
 /// Whether it is the chart's own, and no manifest by itself.

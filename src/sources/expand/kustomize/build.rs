@@ -1,7 +1,8 @@
 //! Accumulates a root's resources, and applies each kustomization's changes in kustomize's order.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
 
 use super::by_name::ByName;
 use super::kustomization::{Include, Kustomization, Kustomize};
@@ -379,7 +380,7 @@ impl<'a> Build<'a> {
         if self.may_have_unseen_objects() {
             return;
         }
-        let mut seen = HashMap::new();
+        let mut seen = FxHashMap::default();
         for resource in self
             .resources
             .iter()
@@ -430,17 +431,20 @@ impl<'a> Build<'a> {
         if variables.is_empty() || self.unknown.is_some() {
             return;
         }
+        let kinds = &self.kustomize.store.request.config.kinds;
+        let has_reference = |text: &str| text.contains("$(");
         let mut users: Vec<&Node> = Vec::new();
         for resource in &self.resources {
             let object = &resource.object.node;
-            if object.has_string(&|text| text.contains("$(")) {
-                users.push(object);
-            }
+            let may_count = match self.sees_whole_templates() {
+                true => object.has_string(&has_reference),
+                false => find_where_it_matters(kinds, object, &has_reference).is_some(),
+            };
+            users.extend(may_count.then_some(object));
         }
         for variable in variables {
             let reference = format!("$({})", variable.str_at(&["name"]).unwrap_or(""));
             let refers = |text: &str| text.contains(&reference);
-            let kinds = &self.kustomize.store.request.config.kinds;
             let is_in_read_field =
                 |object: &&Node| find_where_it_matters(kinds, object, &refers).is_some();
             let is_in_spec = |object: &&Node| {

@@ -1,16 +1,18 @@
 //! Finds resources by the names that they have had, so that a patch for each of many need not try them all.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::resource::Resource;
 use crate::text::Text;
 
 /// Positions in one list of resources.
-pub struct ByName(HashMap<Text, BTreeSet<usize>>);
+pub struct ByName(FxHashMap<Text, BTreeSet<usize>>);
 
 impl ByName {
     pub fn new(resources: &[Resource]) -> ByName {
-        let mut index = ByName(HashMap::new());
+        let mut index = ByName(FxHashMap::default());
         for (position, resource) in resources.iter().enumerate() {
             index.add(position, resource);
         }

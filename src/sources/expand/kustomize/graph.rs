@@ -22,7 +22,7 @@ impl Kustomize<'_> {
         let all = self.load_all(found);
         let mut tops = Tops {
             files: self.unused(&all),
-            inputs: Paths::default(),
+            inputs: self.inputs(found),
         };
         for own in &all {
             let is_named = own
@@ -33,10 +33,15 @@ impl Kustomize<'_> {
             if is_named && !own.is_component() {
                 tops.files.insert(&own.file);
             }
-            tops.inputs.extend(&own.inputs);
         }
         self.add_users_of_named_patches(&mut tops);
         tops
+    }
+
+    /// The files that those use as patches or as settings.
+    pub fn inputs(&self, found: &[&Path]) -> Paths {
+        let all = self.load_all(found);
+        all.iter().flat_map(|own| &own.inputs).collect()
     }
 
     fn load_all(&self, files: &[&Path]) -> Vec<Arc<Kustomization>> {

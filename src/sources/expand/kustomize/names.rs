@@ -1,6 +1,6 @@
 //! `namespace`, `namePrefix`, `nameSuffix` and `replicas`, and the references that follow a rename.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::resource::Resource;
 use crate::model::Support;
@@ -163,7 +163,7 @@ pub fn follow_renames(resources: &mut [Resource]) {
         )
     };
     // A name that some resource still has is not followed.
-    let mut renamed: HashMap<Key, Text> = HashMap::new();
+    let mut renamed: FxHashMap<Key, Text> = FxHashMap::default();
     for resource in resources.iter().rev() {
         let now = resource.name();
         for earlier in &resource.earlier_names {

@@ -3,7 +3,7 @@
 //! As in kustomize, this happens once, when the root is complete. The generated objects themselves keep their names
 //! without the hash, and so do Flux's references to them, so those two still meet.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::hash;
 use super::names::change_each;
@@ -49,9 +49,9 @@ pub fn follow(resources: &mut [Resource], has_settings: bool) {
         return;
     }
     for resource in resources {
-        let namespace = resource.name().namespace;
+        let (referrer, namespace) = (Text::from(resource.kind()), resource.name().namespace);
         for (kind, path) in REFERENCES {
-            let Some(pod_spec) = pod_spec_path(resource.kind(), kind) else {
+            let Some(pod_spec) = pod_spec_path(&referrer, kind) else {
                 continue;
             };
             change_each(
@@ -83,8 +83,8 @@ fn pod_spec_path(referrer: &str, named: &str) -> Option<&'static [&'static str]>
     }
 }
 
-fn candidates(resources: &[Resource], has_settings: bool) -> HashMap<Key, Vec<Candidate>> {
-    let mut candidates: HashMap<Key, Vec<Candidate>> = HashMap::new();
+fn candidates(resources: &[Resource], has_settings: bool) -> FxHashMap<Key, Vec<Candidate>> {
+    let mut candidates: FxHashMap<Key, Vec<Candidate>> = FxHashMap::default();
     for resource in resources {
         let is_named_by_pods = REFERENCES.iter().any(|(kind, _)| *kind == resource.kind())
             && (has_settings || !resource.object.is_setting());

@@ -6,8 +6,7 @@ use crate::yaml::{Node, Value};
 
 /// kustomize takes only `true` and `false` for booleans. It prints `yes`, `off` and the like in quotes.
 fn is_word(node: &Node) -> bool {
-    let written = node.span.text();
-    let is_listed = |word: &&str| written.eq_ignore_ascii_case(word);
+    let is_listed = |word: &&str| node.span.text().eq_ignore_ascii_case(word);
     matches!(node.value, Value::Bool(_))
         && ["y", "n", "yes", "no", "on", "off"].iter().any(is_listed)
 }

@@ -1,10 +1,10 @@
 //! Expands the waiting units in rounds, each with the settings that the others have deployed by then.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{Position, Unit, UnitId, Worklist};
 use crate::sources::common::file_names::folder_of;
@@ -57,7 +57,7 @@ impl Worklist<'_> {
         ids.len()
     }
 
-    fn expand_all(&mut self, ids: &[UnitId], catalogs: &HashMap<Home, Catalog>) {
+    fn expand_all(&mut self, ids: &[UnitId], catalogs: &FxHashMap<Home, Catalog>) {
         let results: Vec<Expansion> = ids
             .par_iter()
             .with_max_len(1)
@@ -72,7 +72,7 @@ impl Worklist<'_> {
     }
 
     /// HelmReleases come last: they cost most, and what they look up is then known.
-    fn next_batch(&mut self, catalogs: &HashMap<Home, Catalog>) -> Vec<UnitId> {
+    fn next_batch(&mut self, catalogs: &FxHashMap<Home, Catalog>) -> Vec<UnitId> {
         let mut waiting = std::mem::take(&mut self.waiting);
         waiting.retain(|&id| !self[id].is_dropped);
         let (releases, mut batch): (Vec<UnitId>, Vec<UnitId>) = waiting
@@ -92,7 +92,7 @@ impl Worklist<'_> {
     }
 
     /// The units that looked for a setting which another unit has deployed since.
-    fn outdated(&self, catalogs: &HashMap<Home, Catalog>) -> Vec<UnitId> {
+    fn outdated(&self, catalogs: &FxHashMap<Home, Catalog>) -> Vec<UnitId> {
         let mut outdated = Vec::new();
         for (id, unit) in self
             .live()
@@ -131,8 +131,8 @@ impl Worklist<'_> {
         self.home(self[id].position.parent.unwrap_or(id))
     }
 
-    fn catalogs(&self) -> HashMap<Home, Catalog> {
-        let mut catalogs: HashMap<Home, Catalog> = HashMap::new();
+    fn catalogs(&self) -> FxHashMap<Home, Catalog> {
+        let mut catalogs: FxHashMap<Home, Catalog> = FxHashMap::default();
         for (id, unit) in self
             .live()
             .filter(|(_, unit)| !unit.settings.is_empty() && !unit.is_absorbed)
@@ -145,7 +145,7 @@ impl Worklist<'_> {
         catalogs
     }
 
-    fn expand(&self, id: UnitId, catalogs: &HashMap<Home, Catalog>) -> Expansion {
+    fn expand(&self, id: UnitId, catalogs: &FxHashMap<Home, Catalog>) -> Expansion {
         let Unit {
             recipe, position, ..
         } = &self[id];

@@ -3,10 +3,11 @@
 mod declaring;
 mod expanding;
 
-use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::recipe::Recipe;
 use super::reuse::{Expander, Expansion, Inputs};
@@ -62,7 +63,7 @@ pub struct Worklist<'a> {
     may_defer: bool,
     units: Vec<Unit<'a>>,
     waiting: Vec<UnitId>,
-    declared: HashMap<Identity, UnitId>,
+    declared: FxHashMap<Identity, UnitId>,
     declared_count: usize,
     totals: Totals,
 }
@@ -88,7 +89,7 @@ impl<'a> Worklist<'a> {
             may_defer,
             units: Vec::new(),
             waiting: Vec::new(),
-            declared: HashMap::new(),
+            declared: FxHashMap::default(),
             declared_count: 0,
             totals: Totals::default(),
         }
