@@ -57,8 +57,10 @@ impl Resources {
             mut requests,
             mut limits,
         } = defaults.clone();
-        limits.extend(written("limits"));
-        requests.extend(written("limits"));
+        for (name, limit) in written("limits") {
+            requests.insert(name.clone(), limit.clone());
+            limits.insert(name, limit);
+        }
         requests.extend(written("requests"));
         Resources { requests, limits }
     }
@@ -183,23 +185,31 @@ impl<'a> Containers<'a> {
 
     /// What the scheduler reserves. `defaults` are a LimitRange's; each span is that of the largest share.
     pub fn requests(&self, defaults: &Defaults) -> Amounts {
-        let mut total = self.in_all(defaults).requests;
+        let mut total = self.all_requests(defaults);
         total.retain(|_, amount| amount.value > 0);
         total
     }
 
     /// The requests and limits of the whole pod, without a RuntimeClass's overhead.
     pub fn in_all(&self, defaults: &Defaults) -> Resources {
-        let mut all = Resources {
-            requests: self
-                .total(|container| Resources::from_container(container, defaults).requests),
-            limits: self.total(|container| Resources::from_container(container, defaults).limits),
-        };
-        if let Some(own) = self.pod_resources() {
-            all.requests.extend(self.requests_of_pod(own));
-            all.limits.extend(amounts(own.get("limits")));
+        let mut limits =
+            self.total(|container| Resources::from_container(container, defaults).limits);
+        limits.extend(amounts(
+            self.pod_resources().and_then(|own| own.get("limits")),
+        ));
+        Resources {
+            requests: self.all_requests(defaults),
+            limits,
         }
-        all
+    }
+
+    fn all_requests(&self, defaults: &Defaults) -> Amounts {
+        let mut requests =
+            self.total(|container| Resources::from_container(container, defaults).requests);
+        if let Some(own) = self.pod_resources() {
+            requests.extend(self.requests_of_pod(own));
+        }
+        requests
     }
 
     /// Sidecars add to the containers. Each other init container runs beside the sidecars before it, and sets a floor.

@@ -115,6 +115,9 @@ fn paths_read_by(profiles: &[&Profile]) -> Vec<String> {
 pub fn are_all_at_home(object: &Node, profiles: &[&Profile]) -> bool {
     fn search(node: &Node, homes: &[String], path: &str) -> bool {
         let is_at_home = |entry: &Entry| {
+            if entry.value.is_scalar() && !is_about_scheduling(entry) {
+                return true;
+            }
             let own = below(path, entry.name());
             homes.contains(&own) || !is_about_scheduling(entry) && search(&entry.value, homes, &own)
         };

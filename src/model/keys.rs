@@ -139,11 +139,11 @@ pub fn misspelling_of(key: &str) -> Option<&'static str> {
         known
             .split_once('/')
             .is_some_and(|(their_prefix, their_name)| {
-                let is_name_near = name == their_name
-                    || strsim::osa_distance(&name.to_lowercase(), their_name) <= 1;
-                is_name_near
-                    && (prefix == their_prefix
-                        || phrase::typo_distance(prefix, their_prefix).is_some())
+                let is_prefix_near =
+                    prefix == their_prefix || phrase::typo_distance(prefix, their_prefix).is_some();
+                is_prefix_near
+                    && (name == their_name
+                        || strsim::osa_distance(&name.to_lowercase(), their_name) <= 1)
             })
     };
     WELL_KNOWN.into_iter().find(is_near)

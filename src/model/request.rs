@@ -32,14 +32,17 @@ impl Request<'_> {
                     .map(|rule| self.meets_rule(rule, is_exact)),
             )
         };
+        let has_no_rules = constraints.items_at(&["resourceRules"]).is_empty()
+            && constraints.get("name").is_none();
+        let is_listed = meets_any("resourceRules")
+            .max(meets_any("rules"))
+            .max(has_no_rules.into());
+        // Most are about other kinds, and their selectors need not be read.
+        if is_listed == Truth::No {
+            return Truth::No;
+        }
         Truth::all([
-            if constraints.items_at(&["resourceRules"]).is_empty()
-                && constraints.get("name").is_none()
-            {
-                Truth::Yes
-            } else {
-                meets_any("resourceRules").max(meets_any("rules"))
-            },
+            is_listed,
             !meets_any("excludeResourceRules"),
             selects("namespaceSelector", self.namespace_labels),
             selects("objectSelector", Some(self.labels)),

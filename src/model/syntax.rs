@@ -73,7 +73,7 @@ pub fn variable_name(name: &str) -> Option<&'static str> {
 
 /// A key of a ConfigMap or a Secret.
 pub fn data_key(key: &str) -> Option<&'static str> {
-    key.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c))
+    key.contains(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.'))
         .then_some("use letters, digits, `-`, `_` and `.`")
 }
 

@@ -69,13 +69,15 @@ fn in_custom_resource(subject: &Subject, out: &mut Vec<Finding>) {
         .definitions
         .iter()
         .filter(|(environment, _)| environment.as_deref() == subject.source.environment_name());
-    let mut definitions = deployed.map(|(_, definition)| definition).chain(
+    let definitions = deployed.map(|(_, definition)| definition).chain(
         subject
             .cluster
             .iter()
             .flat_map(|cluster| &cluster.objects.definitions),
     );
-    let schema = definitions.find_map(|definition| definition.schema_of(object));
+    let group = api_group(object);
+    let mut of_group = definitions.filter(|definition| definition.group == group);
+    let schema = of_group.find_map(|definition| definition.schema_of(object));
     let found = match schema {
         Some(schema) => homeless::by_schema(object, schema),
         None => homeless::by_profiles(object, &profiles),

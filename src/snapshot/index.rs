@@ -1,9 +1,10 @@
 //! Finds the workloads that a selector could match, without trying them all.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 
 use super::admitted::WorkloadId;
 use crate::model::{Label, Selector, Workload};
@@ -13,7 +14,7 @@ use crate::yaml::placeholder::is_placeholder;
 /// The workloads that have one label, or some namespace.
 #[derive(Default)]
 struct Postings {
-    by_value: HashMap<Text, Vec<WorkloadId>>,
+    by_value: FxHashMap<Text, Vec<WorkloadId>>,
     unknown: Vec<WorkloadId>,
 }
 
@@ -34,7 +35,7 @@ impl Postings {
 #[derive(Default)]
 pub struct PodIndex {
     pub workloads: IndexVec<WorkloadId, Arc<Workload>>,
-    by_label: HashMap<Text, Postings>,
+    by_label: FxHashMap<Text, Postings>,
     by_namespace: Postings,
     /// Workloads whose operators add labels, by those labels' prefixes.
     by_hidden_prefix: BTreeMap<&'static str, Vec<WorkloadId>>,

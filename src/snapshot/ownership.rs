@@ -1,8 +1,7 @@
 //! Objects that stand for the same pods: one object written twice, and those that another owns or adopts.
 
-use std::collections::HashMap;
-
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 
 use super::admitted::{AdmittedWorkload, Presence, Standing, WorkloadId};
 use crate::model::{Assumption, Controller, Labels, ObjectId, Selector, Truth, Workload};
@@ -24,7 +23,7 @@ fn set_aside(pod: &mut AdmittedWorkload, presence: Presence) {
 /// Of two objects with one name, `kubectl apply` leaves the later.
 fn set_aside_replaced(workloads: &mut Workloads) {
     let has_name = |workload: &Workload| workload.object.at(&["metadata", "name"]).is_some();
-    let mut last: HashMap<ObjectId, WorkloadId> = HashMap::new();
+    let mut last: FxHashMap<ObjectId, WorkloadId> = FxHashMap::default();
     for (id, pod) in workloads.iter_enumerated() {
         // A patch or a block of values has the name of its target, and replaces nothing.
         if has_name(&pod.workload) && pod.workload.has_pods() {

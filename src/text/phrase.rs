@@ -67,18 +67,25 @@ pub fn typo_distance(word: &str, candidate: &str) -> Option<usize> {
         9..=30 => 2,
         _ => 3,
     };
-    // Each slip brings in at most one letter that the candidate lacks. This rules out most pairs at little cost.
-    let is_foreign = |letter: &u8| {
-        letter.is_ascii_alphabetic()
-            && !candidate
-                .bytes()
-                .any(|own| own.eq_ignore_ascii_case(letter))
-    };
-    if candidate.is_ascii() && word.bytes().filter(is_foreign).count() > allowed {
+    // Each slip adds at most one letter, and drops at most one. This rules out most pairs at little cost.
+    let [ours, theirs] = [word, candidate].map(letters_in);
+    let unshared = (ours & !theirs)
+        .count_ones()
+        .max((theirs & !ours).count_ones());
+    if word.is_ascii() && candidate.is_ascii() && unshared as usize > allowed {
         return None;
     }
     Some(strsim::osa_distance(&fold(word), &fold(candidate)))
         .filter(|&distance| distance <= allowed)
+}
+
+/// One bit for each letter from `a` to `z`, in either case.
+fn letters_in(word: &str) -> u32 {
+    let mut letters = 0;
+    for letter in word.bytes().filter(u8::is_ascii_alphabetic) {
+        letters |= 1 << (letter.to_ascii_lowercase() - b'a');
+    }
+    letters
 }
 
 /// `did you mean …?`, or else the list of what is allowed.

@@ -1,9 +1,8 @@
 //! What the API server demands of single fields, and of fields of one map together.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cron;
 use super::violation::{Problem, Site, Violation, known, set};
@@ -241,13 +240,12 @@ fn check_value(site: &mut Site, entry: &Entry, demand: Demand) {
             site.refuse(entry, format!("must be between {least} and {most}"), help);
         }
         OneOf(choices) => {
-            let choices: Vec<&str> = choices.split(' ').collect();
+            let choices = || choices.split_ascii_whitespace();
             // A word in capitals may be a stand-in, unless it is one of these.
             let is_wrong = |node: &&Node| {
                 node.as_str().is_some_and(|word| {
-                    !choices.contains(&word)
-                        && (known(node).is_some()
-                            || phrase::closest(word, choices.iter().copied()).is_some())
+                    choices().all(|choice| choice != word)
+                        && (known(node).is_some() || phrase::closest(word, choices()).is_some())
                 })
             };
             if let Some(wrong) = [value]
@@ -259,7 +257,7 @@ fn check_value(site: &mut Site, entry: &Entry, demand: Demand) {
                 site.refuse(
                     entry,
                     "has no such choice",
-                    phrase::suggest(wrong, &choices),
+                    phrase::suggest(wrong, &Vec::from_iter(choices())),
                 );
             }
         }
@@ -306,8 +304,10 @@ fn check_value(site: &mut Site, entry: &Entry, demand: Demand) {
         Labels | Annotations => {
             for label in value.entries() {
                 let problem = match demand {
-                    Labels => syntax::label_key(label.name())
-                        .or(known(&label.value).and_then(syntax::label_value)),
+                    Labels => syntax::label_key(label.name()).or_else(|| {
+                        let problem = syntax::label_value(label.value.as_str()?);
+                        problem.filter(|_| known(&label.value).is_some())
+                    }),
                     _ => syntax::label_key(&label.name().to_lowercase()),
                 };
                 if let Some(help) = problem {
@@ -340,7 +340,7 @@ fn check_value(site: &mut Site, entry: &Entry, demand: Demand) {
 }
 
 pub fn check_unique<'a>(site: &mut Site, items: impl Iterator<Item = &'a Node>, key: &str) {
-    let mut seen = HashSet::new();
+    let mut seen = FxHashSet::default();
     for entry in items.filter_map(|item| set(item, key)) {
         if known(&entry.value).is_some_and(|text| !seen.insert(text)) {
             site.refuse(

@@ -1,6 +1,6 @@
 //! What the API server demands of the parts of a pod together.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use super::fields::check_unique;
 use super::violation::{Site, known, set, word};
@@ -233,7 +233,7 @@ fn divisor(site: &mut Site) {
 }
 
 fn host_ports(site: &mut Site, containers: &Containers) {
-    let mut taken = HashSet::new();
+    let mut taken = FxHashSet::default();
     for port in containers
         .spec
         .items_at(&["containers"])
