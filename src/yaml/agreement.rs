@@ -1,4 +1,4 @@
-//! Holds the reader of the block style to libyaml, for tests and for fuzzing.
+//! Holds the quick reader to libyaml, for tests and for fuzzing.
 
 use std::fmt::Write;
 
@@ -6,7 +6,7 @@ use super::build::{self, Tree};
 use super::{Node, is_plainly_valid};
 use crate::text::Span;
 
-/// Panics unless both give the same tree. Returns whether the document is in that style.
+/// Panics unless both give the same tree. Returns whether the quick reader took the document.
 pub fn assert_readers_agree(document: &Span) -> bool {
     let (text, ours) = (document.text(), build::with_quick_reader(document));
     assert!(ours.is_some() || !is_plainly_valid(text), "{text}");

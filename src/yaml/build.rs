@@ -8,7 +8,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle};
 
-use super::block_style::{self, Sink};
+use super::quick::{self, Sink};
 use super::{Entry, Error, Mapping, Node, Value, scalar};
 use crate::limits;
 use crate::text::{Located, Span, Text};
@@ -36,10 +36,10 @@ impl From<Failure> for Error {
     }
 }
 
-/// `None` for a document in any other style.
+/// `None` if it gives up.
 pub fn with_quick_reader(place: &Span) -> Option<Tree> {
     let mut builder = Builder::new(place, place.text());
-    block_style::read(place.text(), &mut builder)?;
+    quick::read(place.text(), &mut builder)?;
     builder.finished()
 }
 

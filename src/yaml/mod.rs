@@ -2,7 +2,6 @@
 
 #[cfg(any(test, fuzzing))]
 pub mod agreement;
-mod block_style;
 mod build;
 mod document;
 pub mod emit;
@@ -13,15 +12,15 @@ mod merge;
 mod node;
 pub mod placeholder;
 mod places;
-mod quoted;
+mod quick;
 mod repair;
 mod scalar;
 pub mod strict;
 #[cfg(test)]
 mod tests;
 
-pub use block_style::is_plainly_valid;
 pub use build::Tree;
 pub use document::{Document, documents, embedded, embedded_first, embedded_with, first_document};
 pub use error::Error;
 pub use node::{Entry, Mapping, Node, Value};
+pub use quick::is_plainly_valid;

@@ -1,4 +1,4 @@
-//! The value of a string in quotes, with its escapes and its folded lines, for the reader of the block style.
+//! The value of a string in quotes, with its escapes and its folded lines.
 
 /// `text` starts with the opening quote. Returns the value, and the length with both quotes.
 ///
