@@ -2,6 +2,7 @@
 //!
 //! `hcl-edit` parses it. No library evaluates it with unknown values, which nearly every expression here meets.
 
+mod blocks;
 mod budget;
 mod configuration;
 mod expression;
