@@ -7,7 +7,7 @@ use super::attempt::Attempt;
 use super::policy::{Expression, Policy, Validation};
 use crate::cel::{Failure, Log, Read, Step, Variables};
 use crate::model::{is_showable, served};
-use crate::text::{Span, phrase};
+use crate::text::{Located, Span, Text, phrase};
 use crate::yaml::Node;
 
 pub enum Verdict {
@@ -22,7 +22,7 @@ pub struct Violation {
     pub span: Span,
     pub field: String,
     pub is_missing: bool,
-    pub expression: Span,
+    pub expression: Located<Text>,
 }
 
 /// The result of a condition or a validation.
@@ -54,7 +54,7 @@ pub fn evaluate(policy: &Policy, attempt: &Attempt, params: Option<&Node>) -> Ve
             .iter()
             .filter_map(|verdict| {
                 if let Verdict::Violated(one) = verdict {
-                    Some(one.expression.clone())
+                    Some(one.expression.span.clone())
                 } else {
                     None
                 }
@@ -237,7 +237,7 @@ impl<'a> Scope<'a> {
             }),
             field: keys.join("."),
             is_missing,
-            expression: expression.span.clone(),
+            expression: Located::new(expression.source.clone(), &expression.span),
         }
     }
 

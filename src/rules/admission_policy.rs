@@ -1,6 +1,7 @@
 //! Also the findings of `policy-custom` and `invalid-policy`, which are about the same policies.
 
 use crate::admission::Violation;
+use crate::files::cache::sha256;
 use crate::finding::{Effect, Finding, Label, LabelKind, Severity};
 use crate::model::{ObjectId, SupportObject};
 use crate::yaml::Error;
@@ -63,12 +64,19 @@ pub fn check_violation(
     finding.primary.kind = LabelKind::Place;
     finding.related.push(Label::new(
         LabelKind::Place,
-        &violation.expression,
+        &violation.expression.span,
         "this expression decides",
     ));
     (finding.rule, finding.workload) = (enforcement.rule(), Some(id.clone()));
-    finding.field = format!("{policy}: {}", violation.field);
+    let validation = digest(&violation.expression);
+    finding.field = format!("{policy} {validation}: {}", violation.field);
     finding
+}
+
+/// Tells a validation from the others of its policy, however they are ordered, worded or laid out.
+fn digest(expression: &str) -> String {
+    let compact: String = expression.split_whitespace().collect();
+    sha256(compact.as_bytes())[..8].to_owned()
 }
 
 /// For a policy that the API server would not take.

@@ -156,6 +156,26 @@ fn the_example_policies_are_rules_that_a_baseline_hides() {
 }
 
 #[test]
+fn a_baseline_tells_two_validations_of_one_field_apart() {
+    let repo = Repo::new(&[
+        (".afflint.yaml", "policies: [policy.yaml]\n"),
+        ("k8s/web.yaml", WEB),
+    ]);
+    let demand = |expressions: [&str; 2]| {
+        let mut both = policy("deployments", "true");
+        both["spec"]["validations"] = json!(expressions.map(|one| json!({"expression": one})));
+        repo.write("policy.yaml", both.to_string());
+    };
+    let new_findings = || repo.lint("k8s --baseline known.json").findings().len();
+    demand(["object.spec.replicas > 3", "object.spec.replicas < 9"]);
+    repo.run("k8s --write-baseline known.json");
+    demand(["object.spec.replicas < 9", "object.spec.replicas\n  > 3"]);
+    assert_eq!(new_findings(), 0);
+    repo.write("k8s/web.yaml", WEB.replace("replicas: 3", "replicas: 20"));
+    assert_eq!(new_findings(), 1);
+}
+
+#[test]
 fn manifests_has_every_kind_under_its_unit_and_no_data_of_a_secret() {
     let secret =
         "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: hunter3}\n";
