@@ -1,6 +1,6 @@
 //! Claims that outlive their pods stay in a quota. No manifest shows them after the change, so only the change can tell.
 
-use super::ledger::{Ledger, Refusal};
+use super::ledger::{Ledger, Refusal, Share};
 use super::usage::charge_for_claim;
 use crate::analysis::controllers::{Revision, stateful_set};
 use crate::analysis::revisions::Revisions;
@@ -11,87 +11,42 @@ use crate::snapshot::{WorkloadId, namespace_or_default};
 
 /// `ledger` has the workloads as the change leaves them.
 pub fn refusals(revisions: &Revisions, ledger: &Ledger) -> Vec<(WorkloadId, Refusal)> {
-    let snapshot = &revisions.snapshot;
+    if matches!(&ledger.quota.object.support, Support::Quota(quota) if !quota.scopes.is_empty()) {
+        return Vec::new();
+    }
     let revision = |member: Member| Revision {
-        pod: &snapshot[member.id],
+        pod: &revisions.snapshot[member.id],
         replicas: member.count,
     };
-    let has_scopes =
-        matches!(&ledger.quota.object.support, Support::Quota(quota) if !quota.scopes.is_empty());
     let (mut retained, mut left_behind, mut claimants) = (0u64, Vec::new(), Vec::new());
-    for pair in revisions
-        .pairs
-        .iter()
-        .filter(|pair| pair.action.is_some() && !pair.is_refused && !has_scopes)
-    {
-        let (before, after) = (pair.before.map(revision), pair.after.map(revision));
-        if let Some((after, share)) = after.zip(
-            ledger
-                .shares
-                .iter()
-                .find(|share| Some(share.id) == pair.after.map(|after| after.id)),
-        ) {
-            let had = |claim: &ObjectId| {
-                before.is_some_and(|old| {
-                    old.pod
-                        .volumes
-                        .iter()
-                        .any(|volume| volume.shared_claim() == Some(claim))
-                })
-            };
-            let has_new_claim = after
-                .pod
-                .volumes
-                .iter()
-                .filter_map(|volume| volume.shared_claim())
-                .any(|claim| !had(claim));
-            let is_claimant = share.each > 0 && stateful_set::new_claims(before, after) > 0
-                || share.applied > 0 && has_new_claim;
-            claimants.extend(is_claimant.then_some(share));
-        }
-        let Some(before) = before.filter(|old| {
-            namespace_or_default(&old.pod.workload.id)
-                == namespace_or_default(&ledger.quota.object.id)
-        }) else {
+    for pair in &revisions.pairs {
+        if pair.action.is_none() || pair.is_refused {
             continue;
-        };
-        for volume in before
-            .pod
-            .volumes
-            .iter()
-            .filter(|volume| volume.lifetime == Lifetime::PerOrdinal)
+        }
+        let (before, after) = (pair.before.map(revision), pair.after.map(revision));
+        let is_own = |share: &&Share| Some(share.id) == pair.after.map(|after| after.id);
+        if let Some((after, share)) = after.zip(ledger.shares.iter().find(is_own))
+            && makes_claims(share, before, after)
         {
-            let each = volume.claim.as_ref().map_or(0, |claim| {
-                charge_for_claim(claim, volume.class.as_ref(), ledger.key).0
-            });
-            // The ledger has those that the cluster file lists.
-            let listed: Vec<u32> = volume
-                .existing
-                .iter()
-                .map(|(ordinal, _)| *ordinal)
-                .collect();
-            let amount =
-                each.saturating_mul(stateful_set::retained_claims(before, after, &listed).into());
+            claimants.push(share);
+        }
+        if let Some(before) = before {
+            let amount = retained_by(ledger, before, after);
             retained = retained.saturating_add(amount);
             left_behind.extend((amount > 0).then(|| before.pod.workload.id.clone()));
         }
     }
     left_behind.dedup();
-    let (needed, hard) = (
-        ledger.used(false).saturating_add(retained),
-        ledger.hard.value,
-    );
-    if retained == 0 || needed <= hard {
+
+    let needed = ledger.used(false).saturating_add(retained);
+    if retained == 0 || needed <= ledger.hard.value {
         return Vec::new();
     }
     let mut assumptions = Vec::from_iter((claimants.len() > 1).then_some(Assumption::LikelyOrder));
-    if ledger.used(true).saturating_add(retained) <= hard {
-        assumptions.extend(
-            ledger
-                .shares
-                .iter()
-                .find_map(|share| share.doubts.first().cloned()),
-        );
+    let may_fit = ledger.used(true).saturating_add(retained) <= ledger.hard.value;
+    if may_fit {
+        let mut doubts = ledger.shares.iter().flat_map(|share| &share.doubts);
+        assumptions.extend(doubts.next().cloned());
     }
     let mut refusals = Vec::new();
     for share in claimants {
@@ -110,4 +65,44 @@ pub fn refusals(revisions: &Revisions, ledger: &Ledger) -> Vec<(WorkloadId, Refu
         refusals.push((share.id, refusal));
     }
     refusals
+}
+
+/// Whether the change gives a workload a claim that counts, from a template or by name.
+fn makes_claims(share: &Share, before: Option<Revision>, after: Revision) -> bool {
+    let had = |claim: &ObjectId| {
+        let mut volumes = before.iter().flat_map(|old| &old.pod.volumes);
+        volumes.any(|volume| volume.shared_claim() == Some(claim))
+    };
+    let mut named = after
+        .pod
+        .volumes
+        .iter()
+        .filter_map(|volume| volume.shared_claim());
+    share.each > 0 && stateful_set::new_claims(before, after) > 0
+        || share.applied > 0 && named.any(|claim| !had(claim))
+}
+
+/// What the claims of the pods that a StatefulSet loses still take of the quota.
+fn retained_by(ledger: &Ledger, before: Revision, after: Option<Revision>) -> u64 {
+    if namespace_or_default(&before.pod.workload.id)
+        != namespace_or_default(&ledger.quota.object.id)
+    {
+        return 0;
+    }
+    let mut retained = 0u64;
+    for volume in &before.pod.volumes {
+        let (Lifetime::PerOrdinal, Some(claim)) = (&volume.lifetime, &volume.claim) else {
+            continue;
+        };
+        let (each, _) = charge_for_claim(claim, volume.class.as_ref(), ledger.key);
+        // The ledger has those that the cluster file lists.
+        let listed: Vec<u32> = volume
+            .existing
+            .iter()
+            .map(|(ordinal, _)| *ordinal)
+            .collect();
+        let count = stateful_set::retained_claims(before, after, &listed);
+        retained = retained.saturating_add(each.saturating_mul(count.into()));
+    }
+    retained
 }
