@@ -10,7 +10,7 @@ use super::memo::Memo;
 use crate::files::reads::{self, Read};
 use crate::files::{Paths, Walk, Walker, Workspace, too_large};
 use crate::limits;
-use crate::model::Reread;
+use crate::model::{DEFINITION, Definition, Reread};
 use crate::sources::request::Request;
 use crate::text::{File, Origin, Span, comment};
 use crate::yaml::{self, Document, Error, Node};
@@ -180,7 +180,23 @@ impl<'a> Store<'a> {
         })
     }
 
-    /// The objects in those documents.
+    /// The CustomResourceDefinitions in a file. One that has been read as a manifest is not read again.
+    pub fn definitions(&self, path: &Path) -> Vec<Arc<Definition>> {
+        let known = self.parsed.manifests.known(self.request.revision, path);
+        if let Some(Ok(manifest)) = known.as_deref() {
+            return manifest.definitions.clone();
+        }
+        let Ok(file) = self.workspace.read_whole(path, limits::FILE_BYTES) else {
+            return Vec::new();
+        };
+        let mut found = Vec::new();
+        for document in manifest::documents_of_types(&file, &|_, kind| kind == DEFINITION) {
+            found.extend(manifest::definition_in(&document, None).map(Arc::new));
+        }
+        found
+    }
+
+    /// The objects in the documents of [`Store::setting_documents`].
     pub fn settings(&self, path: &Path) -> Arc<Vec<Object>> {
         self.parsed.settings.get(self.request.revision, path, || {
             let mut objects = Vec::new();

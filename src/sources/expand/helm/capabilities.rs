@@ -1,19 +1,16 @@
 //! The APIs that the repository's CustomResourceDefinitions add to a cluster, for `.Capabilities.APIVersions`.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::chart::Chart;
 use crate::files::reads::{self, Read};
-use crate::limits;
 use crate::model::{DEFINITION, Definition};
 use crate::sources::common::file_names::topic;
-use crate::sources::common::manifest::definition_in;
 use crate::sources::common::store::Store;
-use crate::yaml;
 
 /// Those of one revision. Few charts ask, so the files are searched only then.
 #[derive(Default)]
-pub struct Definitions(OnceLock<Vec<Definition>>);
+pub struct Definitions(OnceLock<Vec<Arc<Definition>>>);
 
 impl Definitions {
     /// `group/version` and `group/version/Kind`, for each group that the chart names.
@@ -26,7 +23,7 @@ impl Definitions {
         let mut apis = Vec::new();
         for of_group in all.chunk_by(|a, b| a.group == b.group) {
             if chart.mentions(&[&format!("{}/", of_group[0].group)]) {
-                apis.extend(of_group.iter().flat_map(Definition::apis));
+                apis.extend(of_group.iter().flat_map(|definition| definition.apis()));
             }
         }
         apis.sort();
@@ -36,16 +33,9 @@ impl Definitions {
 }
 
 /// In the order of their groups.
-fn find(store: &Store) -> Vec<Definition> {
-    let mut all = Vec::new();
-    for path in store.repository_files().iter() {
-        let file = store.workspace.read_whole(path, limits::FILE_BYTES).ok();
-        let documents = file
-            .iter()
-            .filter(|file| file.text.contains(DEFINITION))
-            .flat_map(yaml::documents);
-        all.extend(documents.filter_map(|document| definition_in(&document, None)));
-    }
+fn find(store: &Store) -> Vec<Arc<Definition>> {
+    let files = store.repository_files().iter();
+    let mut all: Vec<Arc<Definition>> = files.flat_map(|path| store.definitions(path)).collect();
     all.sort_by(|a, b| a.group.cmp(&b.group));
     all
 }
