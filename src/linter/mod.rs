@@ -237,7 +237,7 @@ fn judge_since(history: &History, project: &Project) -> Result<Report, Fatal> {
                 .kind(&project.workspace.cwd.join(path))
                 .is_err()
         };
-        let known = Baseline::from_base(&before.findings, &places, established);
+        let known = Baseline::from_base(&before, &places, established);
         report.summary.known += known.remove_from(&mut report.findings, &str::to_owned, &is_gone);
         history.add_what_is_absent(&mut report);
         Ok(report)
@@ -256,9 +256,9 @@ fn judge_since(history: &History, project: &Project) -> Result<Report, Fatal> {
     Ok(report)
 }
 
-/// The reports on two revisions, of which the later has the change too.
+/// What was found in two revisions. The report on the later has the change too.
 struct Compared {
-    before: Report,
+    before: Vec<Finding>,
     after: Report,
     /// Where the later deploys anything.
     places: filter::Places,
@@ -318,9 +318,10 @@ fn compare(
         units::check_programs(&base, &now.gathered)?;
     }
     let (before, after) = rayon::join(
-        || engine::report(base.project, base.examined, None),
+        || Some(engine::report(base.project, then.as_ref()?, None).findings),
         || engine::report(project, &now, Some(&base)),
     );
+    let before = before.unwrap_or_else(|| after.findings.clone());
     let places = now
         .gathered
         .sources

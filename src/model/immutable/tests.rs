@@ -1,4 +1,3 @@
-
 use super::{RefusedUpdate, refused_update};
 use crate::model::Assumption;
 use crate::text::File;
