@@ -45,12 +45,15 @@ type Key = (Text, Text, Text);
 /// Without `has_settings`, only the ServiceAccounts are followed.
 pub fn follow(resources: &mut [Resource], has_settings: bool) {
     let candidates = candidates(resources, has_settings);
-    if candidates.is_empty() {
+    // Going down a path copies what it shares with other overlays, so none is taken in vain.
+    let mut references = REFERENCES.to_vec();
+    references.retain(|(kind, _)| candidates.keys().any(|(own, ..)| own == kind));
+    if references.is_empty() {
         return;
     }
     for resource in resources {
         let (referrer, namespace) = (Text::from(resource.kind()), resource.name().namespace);
-        for (kind, path) in REFERENCES {
+        for &(kind, path) in &references {
             let Some(pod_spec) = pod_spec_path(&referrer, kind) else {
                 continue;
             };
