@@ -7,7 +7,7 @@ use super::project::Project;
 use super::sets::{self, AnalysedSet};
 use super::settings;
 use crate::analysis;
-use crate::finding::{Effect, Finding, Severity, Undecided};
+use crate::finding::{Effect, Finding, Severity, Undecided, Unit};
 use crate::program::progress;
 use crate::rules::{self, Run, Setting, Subject, Supporter};
 use crate::snapshot::WorkloadId;
@@ -16,6 +16,8 @@ use crate::sources::Gathered;
 
 pub struct Examined {
     pub gathered: Gathered,
+    /// As the summary lists them.
+    pub units: Vec<Unit>,
     pub sets: Vec<AnalysedSet>,
     /// For each set.
     pub checked: Vec<IndexVec<WorkloadId, Checked>>,
@@ -33,9 +35,14 @@ pub struct Checked {
 }
 
 pub fn examine(project: &Project, gathered: Gathered) -> Examined {
-    let (sets, run) = rayon::join(
+    let (sets, (run, units)) = rayon::join(
         || sets::analyse(project, &gathered.sources),
-        || Run::new(&gathered, &project.config),
+        || {
+            (
+                Run::new(&gathered, &project.config),
+                gathered.units(&project.workspace),
+            )
+        },
     );
     let checked = sets
         .par_iter()
@@ -51,6 +58,7 @@ pub fn examine(project: &Project, gathered: Gathered) -> Examined {
     Examined {
         of_others,
         gathered,
+        units,
         sets,
         checked,
     }

@@ -20,10 +20,6 @@ use crate::text::{Origin, Span};
 pub fn report(project: &Project, examined: &Examined, base: Option<&Base>) -> Report {
     let gathered = &examined.gathered;
     let unreadable = gathered.unreadable();
-    let (units, mut ruling) = rayon::join(
-        || gathered.units(&project.workspace),
-        || policies::apply(project, examined, base.map(|base| base.examined)),
-    );
     let workloads = gathered
         .sources
         .iter()
@@ -34,7 +30,7 @@ pub fn report(project: &Project, examined: &Examined, base: Option<&Base>) -> Re
             .filter(|workload| workload.controller != Controller::Unknown)
             .count(),
         skipped: [gathered.skipped.clone(), gathered.gaps(&project.workspace)].concat(),
-        units,
+        units: examined.units.clone(),
         has_clusters: !project.targets.is_empty(),
         values_only: gathered.values_only(),
         unreached: gathered.unreached_environments(),
@@ -84,6 +80,7 @@ pub fn report(project: &Project, examined: &Examined, base: Option<&Base>) -> Re
         summary.undecided.append(&mut judged.undecided);
         summary.skipped.append(&mut judged.skipped);
     }
+    let mut ruling = policies::apply(project, examined, base.map(|base| base.examined));
     raised.append(&mut ruling.raised);
     summary.undecided.append(&mut ruling.undecided);
     policies::note_what_is_unread(project, examined, &mut summary);

@@ -133,7 +133,11 @@ impl Linter {
             (None, None) => {
                 let examined = engine::examine(project, project.gather()?);
                 let report = engine::report(project, &examined, None);
-                examined.discard();
+                match project.options.reuse {
+                    // Such a run has one revision, and ends with its report.
+                    Reuse::Never => std::mem::forget(examined),
+                    _ => examined.discard(),
+                }
                 report
             }
         };

@@ -107,25 +107,30 @@ fn list_paths(schema: &Node, path: &str, depth: usize, paths: &mut Vec<String>) 
 fn paths_read_by(profiles: &[&Profile]) -> Vec<String> {
     profiles
         .iter()
-        .flat_map(|profile| profile.paths())
+        .flat_map(|profile| profile.paths.iter().cloned())
         .collect()
 }
 
 /// Whether every scheduling field of `object` stands where one of its `profiles` reads it.
 pub fn are_all_at_home(object: &Node, profiles: &[&Profile]) -> bool {
-    fn search(node: &Node, homes: &[String], path: &str) -> bool {
+    fn has_any(node: &Node) -> bool {
+        node.entries().iter().any(is_about_scheduling) || node.children().any(has_any)
+    }
+    fn search(node: &Node, profiles: &[&Profile], path: &str) -> bool {
         let is_at_home = |entry: &Entry| {
-            if entry.value.is_scalar() && !is_about_scheduling(entry) {
+            let is_field = is_about_scheduling(entry);
+            if !is_field && !has_any(&entry.value) {
                 return true;
             }
             let own = below(path, entry.name());
-            homes.contains(&own) || !is_about_scheduling(entry) && search(&entry.value, homes, &own)
+            profiles.iter().any(|profile| profile.paths.contains(&own))
+                || !is_field && search(&entry.value, profiles, &own)
         };
         let mut items = node.items().iter();
         node.entries().iter().all(is_at_home)
-            && items.all(|item| search(item, homes, &format!("{path}[]")))
+            && items.all(|item| search(item, profiles, &format!("{path}[]")))
     }
-    search(object, &paths_read_by(profiles), "")
+    search(object, profiles, "")
 }
 
 /// Only the maps from which a profile takes single fields are searched: of the others it says nothing.

@@ -32,22 +32,20 @@ pub fn label_value(value: &str) -> Option<&'static str> {
 
 /// The name of a node.
 pub fn subdomain(name: &str) -> Option<&'static str> {
-    let is_valid = name.len() <= 253 && name.split('.').all(is_dns_word) || is_placeholder(name);
+    let is_valid = name.len() <= 253
+        && name.as_bytes().split(|&byte| byte == b'.').all(is_dns_word)
+        || is_placeholder(name);
     (!is_valid).then_some("use lower-case letters, digits, `-` and `.`")
 }
 
 pub fn namespace(name: &str) -> Option<&'static str> {
-    let is_valid = name.len() <= 63 && is_dns_word(name) || is_placeholder(name);
+    let is_valid = name.len() <= 63 && is_dns_word(name.as_bytes()) || is_placeholder(name);
     (!is_valid).then_some("use at most 63 lower-case letters, digits and `-`")
 }
 
-fn is_dns_word(word: &str) -> bool {
-    !word.is_empty()
-        && !word.starts_with('-')
-        && !word.ends_with('-')
-        && word
-            .bytes()
-            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
+fn is_dns_word(word: &[u8]) -> bool {
+    let is_allowed = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+    !matches!(word, [] | [b'-', ..] | [.., b'-']) && word.iter().all(is_allowed)
 }
 
 /// A name that a generator may still add to.
@@ -57,7 +55,7 @@ pub fn name_prefix(name: &str) -> Option<&'static str> {
 
 pub fn port_name(name: &str) -> Option<&'static str> {
     let is_valid = name.len() <= 15
-        && is_dns_word(name)
+        && is_dns_word(name.as_bytes())
         && !name.contains("--")
         && name.contains(char::is_alphabetic);
     (!is_valid).then_some(

@@ -252,8 +252,9 @@ fn plain_value(text: &str, finder: &Finder) -> Option<Range<usize>> {
         false => finder.find(text.as_bytes())? + key.len(),
     };
     let rest = text[after_key..].split(['\n', '\r', '#']).next()?;
-    let word = rest.trim().trim_matches(['"', '\'']);
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"./-".contains(&byte);
-    let start = after_key + rest.find(word)?;
+    let from_word = rest.trim_start().trim_start_matches(['"', '\'']);
+    let word = from_word.trim_end().trim_end_matches(['"', '\'']);
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'/' | b'-');
+    let start = after_key + rest.len() - from_word.len();
     (!word.is_empty() && word.bytes().all(is_plain)).then_some(start..start + word.len())
 }

@@ -263,7 +263,8 @@ fn check_value(site: &mut Site, entry: &Entry, demand: Demand) {
         }
         Syntax(problem) => {
             let help_for = |node: &Node| problem(node.as_str()?).filter(|_| known(node).is_some());
-            if let Some(help) = [value].into_iter().chain(value.items()).find_map(help_for) {
+            if let Some(help) = help_for(value).or_else(|| value.items().iter().find_map(help_for))
+            {
                 site.refuse_form(entry, help);
             }
         }
@@ -342,7 +343,9 @@ fn check_value(site: &mut Site, entry: &Entry, demand: Demand) {
 pub fn check_unique<'a>(site: &mut Site, items: impl Iterator<Item = &'a Node>, key: &str) {
     let mut seen = FxHashSet::default();
     for entry in items.filter_map(|item| set(item, key)) {
-        if known(&entry.value).is_some_and(|text| !seen.insert(text)) {
+        if entry.value.as_str().is_some_and(|text| !seen.insert(text))
+            && known(&entry.value).is_some()
+        {
             site.refuse(
                 entry,
                 "repeats that of an earlier item",

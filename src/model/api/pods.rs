@@ -153,10 +153,18 @@ fn pod(site: &mut Site) {
 
 /// `user` must be the name of one of `defined`, which stand under `key`.
 pub fn named_among(site: &mut Site, user: Option<&Entry>, defined: &[Node], key: &str) {
+    let Some((entry, name)) = user.and_then(|entry| Some((entry, known(&entry.value)?))) else {
+        return;
+    };
+    if defined
+        .iter()
+        .any(|one| one.str_at(&["name"]) == Some(name))
+    {
+        return;
+    }
     let names: Option<Vec<&str>> = defined.iter().map(|one| known(one.get("name")?)).collect();
-    if let Some((entry, names)) = user.zip(names)
+    if let Some(names) = names
         && site.map.get(key).is_none_or(Node::is_list)
-        && let Some(name) = known(&entry.value).filter(|name| !names.contains(name))
     {
         let help = phrase::closest(name, names.iter().copied())
             .map_or(format!("add it to `{key}`, or delete this item"), |meant| {

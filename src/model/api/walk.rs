@@ -84,9 +84,9 @@ impl Walk<'_> {
     }
 
     fn value(&mut self, field: &Text, node: &Node, kind: &'static str, parent: &str, at: &Span) {
-        let inner = kind.trim_start_matches(['[', '{']);
         let expected = match kind {
             "any" => return,
+            "string" if node.as_str().is_some() => return,
             "string" => Type::String,
             "bool" => Type::Boolean,
             "int32" | "int64" => Type::Integer,
@@ -99,6 +99,7 @@ impl Walk<'_> {
             _ if kind.starts_with('[') => Type::Maps,
             _ => Type::Map,
         };
+        let inner = kind.trim_start_matches(['[', '{']);
         let is_too_large = matches!(kind, "int32" | "port")
             && node
                 .as_int()

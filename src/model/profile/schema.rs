@@ -38,6 +38,8 @@ pub struct Profile {
     pub(super) condition: Condition,
     pub(super) template: Option<Text>,
     pub(super) layers: Vec<Layer>,
+    /// The paths of the resource that go into its pods.
+    pub paths: Vec<String>,
     /// Their product is the number of pods.
     pub(super) replicas: Vec<Factor>,
     /// When it is scaled, and up to how many pods.
@@ -105,6 +107,11 @@ impl Profile {
                 strict::each(node, "upTo", |node| factor(node, &each))?,
             ))
         };
+        let layers = strict::each(node, "pod", layer)?;
+        let mut paths = Vec::from_iter(template.as_deref().map(str::to_owned));
+        for layer in &layers {
+            add_references(&layer.content, &mut paths);
+        }
         Ok(Profile {
             group: strict::optional(node, "group", path)?,
             kind: strict::text(strict::required(node, "kind")?)?,
@@ -113,7 +120,8 @@ impl Profile {
                 .unwrap_or(Controller::ReplicaSet),
             has_other_pods: strict::optional(node, "hasOtherPods", strict::flag)?.unwrap_or(false),
             condition: condition(node)?,
-            layers: strict::each(node, "pod", layer)?,
+            layers,
+            paths,
             replicas: strict::each(node, "replicas", |node| factor(node, &each))?,
             autoscaling: strict::optional(node, "autoscaling", autoscaling)?,
             strategy: node.get("strategy").cloned(),
@@ -130,30 +138,20 @@ impl Profile {
         self.template.as_deref()
     }
 
-    /// The paths of the resource that go into its pods.
-    pub fn paths(&self) -> Vec<String> {
-        fn add(node: &Node, paths: &mut Vec<String>) {
-            for reference in node
-                .as_str()
-                .unwrap_or("")
-                .split("$(")
-                .skip(1)
-                .filter_map(|rest| rest.split(')').next())
-            {
-                paths.extend(reference.split('|').map(str::to_owned));
-            }
-            node.children().for_each(|child| add(child, paths));
-        }
-        let mut paths = Vec::from_iter(self.template_path().map(str::to_owned));
-        for layer in &self.layers {
-            add(&layer.content, &mut paths);
-        }
-        paths
-    }
-
     /// Whether it tells only where the template and the count are, and nothing of what the operator adds.
     pub fn is_bare(&self) -> bool {
         self.operator.is_none() && self.layers.is_empty()
+    }
+}
+
+/// Each path in a `$(…)` below `node`.
+fn add_references(node: &Node, paths: &mut Vec<String>) {
+    for rest in node.as_str().unwrap_or("").split("$(").skip(1) {
+        let reference = rest.split(')').next().unwrap_or(rest);
+        paths.extend(reference.split('|').map(str::to_owned));
+    }
+    for child in node.children() {
+        add_references(child, paths);
     }
 }
 
