@@ -84,15 +84,17 @@ impl Files for Disk {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let is_cut = metadata.len() > limit;
-        let wanted = if is_cut {
+        let is_too_large = metadata.len() > limit;
+        let wanted = if is_too_large {
             Bytes::START as u64
         } else {
-            metadata.len()
+            limit + 1
         };
-        let mut bytes = Vec::with_capacity(wanted as usize);
+        let mut bytes = Vec::with_capacity(metadata.len().min(wanted) as usize + 1);
         file.take(wanted).read_to_end(&mut bytes)?;
-        Ok(Bytes { bytes, is_cut })
+        let mut read = Bytes::limited(bytes, limit);
+        read.is_cut |= is_too_large;
+        Ok(read)
     }
 
     /// git is asked once for each repository, and only when a `.gitignore` matches something.

@@ -15,20 +15,16 @@ pub enum Encoding {
 
 impl Encoding {
     /// UTF-8, unless a byte order mark says otherwise.
-    pub fn decode(bytes: Vec<u8>) -> (String, Encoding) {
-        let (text, used, is_lossy) = UTF_8.decode(&bytes);
-        let encoding = match encoding_rs::Encoding::for_bom(&bytes) {
+    pub fn decode(bytes: &[u8]) -> (String, Encoding) {
+        let (text, used, is_lossy) = UTF_8.decode(bytes);
+        let encoding = match encoding_rs::Encoding::for_bom(bytes) {
             _ if is_lossy => Encoding::Lossy,
             None => Encoding::Utf8,
             Some(_) if used == UTF_8 => Encoding::Utf8WithBom,
             Some(_) if used == UTF_16LE => Encoding::Utf16Le,
             Some(_) => Encoding::Utf16Be,
         };
-        if encoding != Encoding::Utf8 {
-            return (text.into_owned(), encoding);
-        }
-        // The bytes are the text, and a file of definitions has megabytes that need no copy.
-        (String::from_utf8(bytes).unwrap_or_default(), encoding)
+        (text.into_owned(), encoding)
     }
 
     /// `None` where decoding lost something.
@@ -58,7 +54,7 @@ mod tests {
         ] {
             let bytes = encoding.encode("a: é 🙂\r\n").unwrap();
             assert_eq!(
-                Encoding::decode(bytes.clone()),
+                Encoding::decode(&bytes),
                 ("a: é 🙂\r\n".to_owned(), encoding)
             );
         }
@@ -66,7 +62,7 @@ mod tests {
 
     #[test]
     fn latin_1_is_read_but_never_written() {
-        let (text, encoding) = Encoding::decode(b"# caf\xe9\n".to_vec());
+        let (text, encoding) = Encoding::decode(b"# caf\xe9\n");
         assert_eq!(text, "# caf\u{fffd}\n");
         assert_eq!(encoding.encode(&text), None);
     }

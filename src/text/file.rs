@@ -44,7 +44,7 @@ struct Index {
 
 impl File {
     pub fn decode(path: String, bytes: Vec<u8>, origin: Origin) -> Arc<File> {
-        let (text, encoding) = Encoding::decode(bytes);
+        let (text, encoding) = Encoding::decode(&bytes);
         Arc::new(File {
             path,
             text,
