@@ -9,6 +9,7 @@ use super::lists::{flatten, item_kind};
 use super::looked_up::{may_hold, without_secrets};
 use super::object::Object;
 use super::types::{is_known_type, is_relevant, is_setting};
+use crate::files::reads;
 use crate::model::{
     DEFINITION, Definition, Kinds, OperatorObject, Reread, api_group, group_of, near_miss,
     object_id,
@@ -92,11 +93,13 @@ impl Manifest {
         } else {
             Vec::new()
         };
-        let readings: Vec<Reading> = documents
-            .par_iter()
-            .with_min_len(8)
-            .map(|document| read(document, kinds, is_named))
-            .collect();
+        // While it waits for another thread, this one may take up other work, whose reads are not this file's.
+        let readings: Vec<Reading> = reads::unrecorded(|| {
+            let batches = documents.par_iter().with_min_len(8);
+            batches
+                .map(|document| read(document, kinds, is_named))
+                .collect()
+        });
         for (document, reading) in documents.into_iter().zip(readings) {
             if may_hold(&document, &is_setting) {
                 manifest.settings.push(document.clone());
