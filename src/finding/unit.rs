@@ -58,7 +58,7 @@ pub struct Remedy {
     /// A command where there is one, and otherwise an instruction.
     pub action: String,
     /// Set if the action is to allow this host.
-    pub host: Option<Text>,
+    pub host: Option<Box<str>>,
 }
 
 /// One thing that gets deployed, such as an Application or a folder of plain files.

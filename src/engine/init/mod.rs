@@ -35,6 +35,8 @@ pub fn survey(project: &Project, home: &Path) -> Result<Survey, Fatal> {
         ties,
         without_nodes,
         unreadable,
-        hosts: remedies.filter_map(|remedy| remedy.host.clone()).collect(),
+        hosts: remedies
+            .filter_map(|remedy| remedy.host.as_deref().map(Into::into))
+            .collect(),
     })
 }
