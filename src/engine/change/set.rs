@@ -7,7 +7,7 @@ use super::held::Held;
 use super::lineage::{self, Address, Lineage};
 use super::units::Units;
 use super::updates::{self, Update};
-use crate::analysis::{ChangeAnalysis, Counterpart, Revisions, change, quota};
+use crate::analysis::{ChangeAnalysis, Counterpart, Pair, Revisions, change, quota};
 use crate::cluster::Cluster;
 use crate::engine::examine::Examined;
 use crate::engine::sets::AnalysedSet;
@@ -142,6 +142,15 @@ impl<'a> Context<'a> {
 }
 
 impl<'a> SetChange<'a> {
+    /// Each of today's workloads, with what the change does to it.
+    fn pairs<'r>(
+        &self,
+        revisions: &'r Revisions,
+    ) -> impl Iterator<Item = (WorkloadId, &'r Pair)> + use<'r> {
+        let today = &self.set.readings.favourable.workloads;
+        today.indices().zip(&revisions.pairs)
+    }
+
     fn update_of(&self, id: WorkloadId, address: Address) -> Option<Update> {
         let (old, new) = (
             self.context.old(address, Reading::Favourable),
@@ -220,14 +229,7 @@ impl<'a> SetChange<'a> {
                 .flatten()
                 .all(|finding| finding.rule == rules::DOWNTIME);
         judged.changes_nodes = revisions.node_change.is_some();
-        for (id, pair) in self
-            .set
-            .readings
-            .favourable
-            .workloads
-            .indices()
-            .zip(&revisions.pairs)
-        {
+        for (id, pair) in self.pairs(&revisions) {
             let meets_new_nodes =
                 judged.changes_nodes && revisions.snapshot[id].workload.is_daemon_set();
             judged.spared.extend(
@@ -347,14 +349,7 @@ impl<'a> SetChange<'a> {
         let setting = Setting::new(self.context.run, &self.set.readings, &self.set.analysis);
         let refusals = quota::refusals(revisions);
         let mut all = BTreeMap::new();
-        for (id, pair) in self
-            .set
-            .readings
-            .favourable
-            .workloads
-            .indices()
-            .zip(&revisions.pairs)
-        {
+        for (id, pair) in self.pairs(revisions) {
             let is_applied = pair.action.is_some()
                 && !self.context.now.checked[self.position][id].has_error(Effect::Rejected);
             if let Some(subject) = Subject::new(&setting, id).filter(|_| is_applied) {
